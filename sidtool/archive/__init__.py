@@ -1,0 +1,1 @@
+"""The HDF5 archives, and interchange with Kaldi and HTK."""

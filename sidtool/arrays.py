@@ -1,0 +1,44 @@
+"""Array types, and the offsets that cut one long matrix into its owners' rows."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+class Rows(Protocol):
+    """Anything with a length that gives an array when sliced: in memory or on disk."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: slice, /) -> Array: ...
+
+
+def offsets_of(counts: ArrayLike) -> Array:
+    """Offsets (n + 1,) such that owner i has rows `offsets[i]:offsets[i + 1]`."""
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def take_rows(matrix: Rows, offsets: Array, owners: Array) -> Array:
+    """The rows of `owners`, in their order, with one read for each run of neighbours."""
+    if not len(owners):
+        return matrix[0:0]
+    runs = np.split(owners, np.flatnonzero(np.diff(owners) != 1) + 1)
+    parts = [matrix[int(offsets[run[0]]) : int(offsets[run[-1] + 1])] for run in runs]
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def blocks(total: int, size: int) -> Iterator[slice]:
+    """Slices of at most `size` that cover `range(total)`."""
+    return (slice(start, min(start + size, total)) for start in range(0, total, size))
+
+
+def batches(costs: ArrayLike, budget: float) -> list[range]:
+    """Runs of neighbouring items that each cost about `budget`, or one item that costs more."""
+    ends = np.cumsum(costs)
+    cuts = np.flatnonzero(np.diff(ends // budget)) + 1
+    edges = [0, *cuts.tolist(), len(ends)]
+    return [range(edges[i], edges[i + 1]) for i in range(len(edges) - 1) if len(ends)]

@@ -1,0 +1,1 @@
+"""The commands: each module parses, calls one step and prints."""

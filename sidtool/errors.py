@@ -1,0 +1,22 @@
+"""The one exception that bad input raises."""
+
+from collections.abc import Sequence
+
+
+class SidtoolError(Exception):
+    """Bad input. The message is one line: the file (and line), the cause and the remedy."""
+
+
+def some(names: Sequence[object], limit: int = 5) -> str:
+    """The first few of `names`, for a message that must stay on one line."""
+    shown = ", ".join(str(name) for name in names[:limit])
+    return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
+
+
+def raise_all(problems: Sequence[str], remedy: str = "") -> None:
+    """Raise one error with a line for each problem, if there is any."""
+    if len(problems) == 1:
+        raise SidtoolError(f"{problems[0]} ({remedy})" if remedy else problems[0])
+    if problems:
+        head = f"{len(problems)} problems ({remedy}):" if remedy else f"{len(problems)} problems:"
+        raise SidtoolError("\n  ".join([head, *problems]))

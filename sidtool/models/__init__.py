@@ -1,0 +1,1 @@
+"""Back ends: feature vectors in, speaker models and scores out."""

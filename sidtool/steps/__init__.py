@@ -1,0 +1,1 @@
+"""File-to-file operations: what the commands call, and the Python API."""
