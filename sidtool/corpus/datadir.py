@@ -1,0 +1,228 @@
+"""Kaldi data directories: reading their lists, checking them against each other, writing them."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from sidtool.corpus.lists import Table, as_key, read_table
+from sidtool.corpus.utterance import Command, Utterance, by_recording, by_speaker
+from sidtool.errors import SidtoolError
+from sidtool.files import StrPath, atomic_file, atomic_folder
+
+GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
+LISTS = ("wav.scp", "segments", "utt2spk", "spk2utt", "spk2gender", "spk2region", "spk2name")
+MARKER = ".written-by-sidtool"  # Only a directory that has it is ever written over.
+
+_Piece = tuple[str, float, float | None, str]  # Source, start, end and origin.
+
+
+def is_datadir(folder: str) -> bool:
+    """Whether `folder` is meant as a Kaldi data directory, complete or not."""
+    return any(os.path.lexists(os.path.join(folder, name)) for name in ("wav.scp", "utt2spk"))
+
+
+def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> list[Utterance]:
+    """The utterances that are fully described. Everything wrong is added to `problems`."""
+    for name in ("wav.scp", "utt2spk"):
+        if not os.path.exists(os.path.join(folder, name)):
+            raise SidtoolError(f"{folder}: no {name}; a data directory needs wav.scp and utt2spk")
+    known = len(problems)
+    recordings = read_table(os.path.join(folder, "wav.scp"), "recording path...", problems)
+    owners = read_table(os.path.join(folder, "utt2spk"), "utterance speaker", problems)
+    segments = _optional(folder, "segments", "utterance recording start end", problems)
+    if len(problems) == known:  # A line that could not be read is not also reported as missing.
+        audio = (recordings, "wav.scp") if segments is None else (segments, "segments")
+        problems += _unmatched(*audio, owners, "utt2spk") + _unmatched(owners, "utt2spk", *audio)
+        _check_spk2utt(folder, owners, problems)
+    sources = _sources(recordings, problems, allow_commands)
+    if segments is None:
+        pieces: dict[str, _Piece] = {
+            key: (source, 0.0, None, recordings[key][1]) for key, source in sources.items()
+        }
+    else:
+        pieces = _segments(segments, recordings, sources, problems)
+    genders, regions = read_labels(folder, {fields[0] for fields, _ in owners.values()}, problems)
+    names = _optional(folder, "spk2name", "speaker name...", problems) or {}
+    utterances = []
+    for key, (source, start, end, origin) in pieces.items():
+        if key in owners:
+            speaker = owners[key][0][0]
+            name = names[speaker][0][0] if speaker in names else speaker
+            gender, region = genders.get(speaker, ""), regions.get(speaker, "")
+            utterances.append(Utterance(key, name, source, start, end, gender, region, origin))
+    return utterances
+
+
+def read_labels(
+    folder: str, speakers: set[str], problems: list[str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Genders and regions by speaker, from `spk2gender` and `spk2region` where they exist."""
+    genders = _optional(folder, "spk2gender", "speaker gender", problems) or {}
+    regions = _optional(folder, "spk2region", "speaker region...", problems) or {}
+    for table in (genders, regions):
+        problems += [
+            f"{origin}: speaker {key!r} has no utterances; correct the name or remove the line"
+            for key, (_, origin) in table.items()
+            if key not in speakers
+        ]
+    problems += [
+        f"{origin}: unknown gender {gender!r}; write m or f, or remove the line"
+        for (gender,), origin in genders.values()
+        if gender.lower() not in GENDERS
+    ]
+    return (
+        {key: GENDERS.get(fields[0].lower(), "") for key, (fields, _) in genders.items()},
+        {key: " ".join(fields[0].split()) for key, (fields, _) in regions.items()},
+    )
+
+
+def _optional(folder: str, name: str, form: str, problems: list[str]) -> Table | None:
+    path = os.path.join(folder, name)
+    return read_table(path, form, problems) if os.path.lexists(path) else None
+
+
+def _unmatched(table: Table, name: str, other: Table, other_name: str) -> list[str]:
+    return [
+        f"{origin}: utterance {key!r} is not in {other_name}; add it there or remove it from {name}"
+        for key, (_, origin) in table.items()
+        if key not in other
+    ]
+
+
+def _check_spk2utt(folder: str, owners: Table, problems: list[str]) -> None:
+    known = len(problems)
+    speakers = _optional(folder, "spk2utt", "speaker utterances...", problems)
+    if speakers is None or len(problems) > known:
+        return
+    listed: Table = {}
+    for speaker, ((keys,), origin) in speakers.items():
+        for key in keys.split():
+            if key in listed:
+                problems.append(f"{origin}: duplicate utterance {key!r}; keep one")
+            elif key in owners and owners[key][0][0] != speaker:
+                (owner,), place = owners[key]
+                problems.append(
+                    f"{origin}: {key!r} belongs to {speaker!r} here but to {owner!r} at {place}; "
+                    "correct one of them"
+                )
+            listed[key] = [], origin
+    problems += _unmatched(listed, "spk2utt", owners, "utt2spk")
+    problems += _unmatched(owners, "utt2spk", listed, "spk2utt")
+
+
+def _sources(recordings: Table, problems: list[str], allow_commands: bool) -> dict[str, str]:
+    sources: dict[str, str] = {}
+    refused = []
+    for key, ((text,), origin) in recordings.items():
+        if not text.endswith("|"):
+            sources[key] = text
+        elif allow_commands:
+            sources[key] = Command(text)
+        else:
+            refused.append(origin)
+    if refused:
+        others = f" (and {len(refused) - 1} more)" if len(refused) > 1 else ""
+        problems.append(
+            f"{refused[0]}: this line{others} ends in | and would run a shell command; "
+            "give --allow-commands if you trust the list"
+        )
+    return sources
+
+
+def _segments(
+    segments: Table, recordings: Table, sources: dict[str, str], problems: list[str]
+) -> dict[str, _Piece]:
+    pieces: dict[str, _Piece] = {}
+    for key, ((recording, first, last), origin) in segments.items():
+        try:
+            start, end = float(first), float(last)
+        except ValueError:
+            start = end = math.nan
+        if not (0 <= start < end < math.inf or (0 <= start < math.inf and end == -1)):
+            problems.append(
+                f"{origin}: {first} to {last} is not a time range; give seconds such as 0.5 3.25, "
+                "with start < end, or end -1 for the end of the recording"
+            )
+        elif recording not in recordings:
+            problems.append(f"{origin}: recording {recording!r} is not in wav.scp; add it there")
+        elif recording in sources:
+            pieces[key] = sources[recording], start, None if end == -1 else end, origin
+    return pieces
+
+
+def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]]) -> None:
+    """Write each corpus as a data directory; nothing is replaced until all are written out.
+
+    A directory that sidtool wrote earlier gets new lists and keeps its other files. Any other
+    must be absent or empty.
+    """
+    with ExitStack() as stack:
+        for folder, utterances in corpora.items():
+            if not (folder / MARKER).exists():
+                fill_datadir(stack.enter_context(atomic_folder(folder)), utterances)
+                continue
+            texts = _list_texts(utterances)
+            for name in LISTS:
+                if name in texts:
+                    draft = stack.enter_context(atomic_file(folder / name))
+                    draft.write_text(texts[name], encoding="utf-8")
+                else:
+                    stack.push(_remover(folder / name))
+
+
+class _remover:
+    """Removes a list that the new corpus has no use for, once the rest has succeeded."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __call__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure is None:
+            self._path.unlink(missing_ok=True)
+
+
+def fill_datadir(draft: StrPath, utterances: Sequence[Utterance]) -> None:
+    """Write the lists of `utterances` into a new folder that nobody is reading yet."""
+    for name, text in {MARKER: "", **_list_texts(utterances)}.items():
+        Path(draft, name).write_text(text, encoding="utf-8")
+
+
+def _list_texts(utterances: Sequence[Utterance]) -> dict[str, str]:
+    """The text of each list that has lines, in C-locale order (for UTF-8, code-point order)."""
+    tables: dict[str, dict[str, str]] = {name: {} for name in LISTS}
+    if all(each.is_whole for each in utterances):
+        tables["wav.scp"] = {each.id: _scp_entry(each.source) for each in utterances}
+    else:
+        for group in by_recording(utterances):
+            recording = min(each.id for each in group)
+            tables["wav.scp"][recording] = _scp_entry(group[0].source)
+            for each in group:
+                end = -1 if each.end is None else round(each.end, 6)
+                tables["segments"][each.id] = f"{recording} {round(each.start, 6)} {end}"
+    for speaker, own in by_speaker(utterances).items():
+        key = as_key(speaker)
+        tables["utt2spk"].update((each.id, key) for each in own)
+        tables["spk2utt"][key] = " ".join(each.id for each in own)
+        tables["spk2gender"][key] = own[0].gender
+        tables["spk2region"][key] = own[0].region
+        tables["spk2name"][key] = speaker if key != speaker else ""
+    texts = {
+        name: "".join(f"{key} {value}\n" for key, value in sorted(table.items()) if value)
+        for name, table in tables.items()
+    }
+    return {name: text for name, text in texts.items() if text}
+
+
+def _scp_entry(source: str) -> str:
+    if isinstance(source, Command):
+        return source
+    path = source if os.path.isabs(source) else os.path.join(os.getcwd(), source)
+    if path[-1] == "|" or path[-1].isspace() or any(map(_breaks_a_line, set(path))):
+        raise SidtoolError(f"{source!r}: wav.scp cannot hold this file's name; rename the file")
+    return path
+
+
+def _breaks_a_line(character: str) -> bool:
+    return character in "\r\n" or "\udc80" <= character <= "\udcff"

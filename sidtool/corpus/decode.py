@@ -1,0 +1,185 @@
+"""Choosing a decoder by a file's content: plain SPHERE directly, else soundfile, else PyAV."""
+
+import os
+import stat
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sidtool.arrays import Array
+from sidtool.corpus import headers
+from sidtool.corpus.headers import BadAudio
+from sidtool.corpus.utterance import Command
+
+BLOCK_SAMPLES = 1 << 19
+MAX_CHANNELS = 64
+MAX_RATE = 768_000
+MAX_HOURS = 24
+_UNKNOWN_FRAMES = 1 << 62  # libsndfile gives more than this when a header has no length.
+# FFmpeg also reads playlists, which would make it open other files and addresses.
+_FFMPEG_FORMATS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
+_NOT_AUDIO = "not audio in a known format, or damaged; convert it to WAV or FLAC, or remove it"
+
+
+class Stream(NamedTuple):
+    """A recording that is being decoded."""
+
+    rate: int
+    channels: int
+    blocks: Iterator[Array]  # Finite float32 (frames, channels), with full scale at 1.
+
+
+def open_stream(source: str, stack: ExitStack) -> Stream:
+    """Start to decode a file or a command's output, which `stack` closes. Raises BadAudio."""
+    if isinstance(source, Command):
+        descriptor = _run(source, stack)
+    else:
+        try:
+            descriptor = os.open(source, os.O_RDONLY | os.O_NONBLOCK)  # A FIFO must not hang us.
+        except OSError as error:
+            start = "" if os.path.isabs(source) else ", which starts at the current directory"
+            raise BadAudio(f"{error.strerror}; check the path{start}") from None
+        stack.callback(os.close, descriptor)
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
+        raise BadAudio("not a regular file; give an audio file")
+    if not status.st_size:
+        raise BadAudio("empty (0 bytes); copy it again or remove it")
+    head = os.pread(descriptor, headers.HEAD_BYTES, 0)
+    container = headers.container_of(head)
+    stream = None
+    if container == "sphere":
+        stream = _sphere(descriptor, headers.read_sphere(descriptor, head), status.st_size, stack)
+    elif container == "sndfile" or (
+        container == "wav" and headers.wav_length_is_known(descriptor, head, status.st_size)
+    ):
+        stream = _soundfile(descriptor, stack)
+    return stream or _ffmpeg(descriptor, stack)
+
+
+def _run(command: Command, stack: ExitStack) -> int:
+    import subprocess
+    import tempfile
+
+    output = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    done = subprocess.run(
+        command[:-1], shell=True, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
+    )
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
+        raise BadAudio(f"the command failed with status {done.returncode} ({said}); correct it")
+    output.seek(0)
+    return output.fileno()
+
+
+def _check_size(rate: int, channels: int, frames: int) -> None:
+    if not (0 < rate <= MAX_RATE and 0 < channels <= MAX_CHANNELS and frames >= 0):
+        raise BadAudio(
+            f"its header gives {rate} Hz and {channels} channels, and the limits are {MAX_RATE} Hz "
+            f"and {MAX_CHANNELS}; convert it, or copy it again if it is damaged"
+        )
+    if frames > MAX_HOURS * 3600 * rate:
+        raise BadAudio(f"longer than the limit of {MAX_HOURS} hours; cut it into shorter files")
+
+
+def _sphere(descriptor: int, header: headers.Sphere, size: int, stack: ExitStack) -> Stream | None:
+    _check_size(header.rate, header.channels, header.frames or 0)
+    if header.coding.startswith("pcm,embedded-shorten"):
+        return _ffmpeg(descriptor, stack, promised=header.frames or 0)
+    if header.coding not in ("pcm", "ulaw", "alaw") or not 0 < header.width <= 4:
+        raise BadAudio(
+            f"SPHERE coding {header.coding!r} cannot be decoded; convert it with "
+            "`sph2pipe -f wav -p IN.sph OUT.wav`, or put `sph2pipe -f wav -p IN.sph |` in wav.scp "
+            "and give --allow-commands"
+        )
+    step = header.width * header.channels
+    present = max(size - header.offset, 0) // step
+    frames = header.frames or present
+    if present < frames:
+        raise headers.truncated(present, frames, "samples")
+    if header.width != (2 if header.coding == "pcm" else 1):
+        return _soundfile(descriptor, stack)
+    _check_size(header.rate, header.channels, frames)
+    end, stride = header.offset + frames * step, BLOCK_SAMPLES // header.channels * step
+    blocks = (
+        header.samples(os.pread(descriptor, min(stride, end - start), start))
+        for start in range(header.offset, end, stride)
+    )
+    return Stream(header.rate, header.channels, blocks)
+
+
+def _soundfile(descriptor: int, stack: ExitStack) -> Stream | None:
+    """None if libsndfile cannot read the file to its end."""
+    import soundfile
+
+    try:  # It closes the descriptor when it fails, so it gets its own.
+        file = stack.enter_context(soundfile.SoundFile(os.dup(descriptor)))
+    except soundfile.SoundFileError:
+        return None
+    if file.frames > _UNKNOWN_FRAMES:
+        return None
+    _check_size(file.samplerate, file.channels, file.frames)
+
+    def blocks() -> Iterator[Array]:
+        try:
+            for start in range(0, file.frames, step := BLOCK_SAMPLES // file.channels):
+                yield file.read(min(step, file.frames - start), "float32", always_2d=True)
+        except soundfile.SoundFileError:
+            raise BadAudio("truncated or damaged; copy it again, or re-encode it") from None
+
+    return _checked(file.samplerate, file.channels, blocks(), file.frames)
+
+
+def _ffmpeg(descriptor: int, stack: ExitStack, promised: int = 0) -> Stream:
+    frames = _ffmpeg_frames(descriptor)
+    stack.callback(frames.close)
+    first = next(frames, None)
+    if first is None:
+        raise BadAudio("empty (no samples); record it again or remove it")
+    rate, channels = first.sample_rate, first.layout.nb_channels
+    _check_size(rate, channels, 0)
+    blocks = (frame.to_ndarray().reshape(-1, channels) for frame in chain([first], frames))
+    return _checked(rate, channels, blocks, promised)
+
+
+def _ffmpeg_frames(descriptor: int) -> Generator[Any, None, None]:
+    """PyAV's frames of interleaved floats."""
+    import av
+
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    options = {"format_whitelist": _FFMPEG_FORMATS, "protocol_whitelist": "none"}
+    try:
+        with (
+            open(descriptor, "rb", closefd=False) as file,
+            av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
+        ):
+            if not container.streams.audio:
+                raise BadAudio("it has no sound track; remove it")
+            if (container.duration or 0) > MAX_HOURS * 3600 * av.time_base:
+                _check_size(1, 1, (container.duration or 0) // av.time_base)
+            converter = av.AudioResampler("flt", frame_size=1 << 16)
+            for frame in container.decode(container.streams.audio[0]):
+                yield from converter.resample(frame)
+            yield from converter.resample(None)
+    except (av.FFmpegError, ValueError, OSError):
+        raise BadAudio(_NOT_AUDIO) from None
+
+
+def _checked(rate: int, channels: int, blocks: Iterator[Array], promised: int) -> Stream:
+    def checked() -> Iterator[Array]:
+        frames = 0
+        for block in blocks:
+            frames += len(block)
+            _check_size(rate, channels, frames)
+            if not np.isfinite(block).all():
+                raise BadAudio("some samples are NaN or infinite; export it again or remove it")
+            if not len(block):
+                break
+            yield block
+        if frames < promised:
+            raise headers.truncated(frames, promised, "samples")
+
+    return Stream(rate, channels, checked())

@@ -1,0 +1,134 @@
+"""Finding audio in folders, and reading a folder that has one subfolder for each speaker."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+
+from sidtool.corpus.datadir import is_datadir, read_labels
+from sidtool.corpus.headers import container_of
+from sidtool.corpus.lists import as_key
+from sidtool.corpus.utterance import Utterance
+from sidtool.errors import SidtoolError, some
+
+log = logging.getLogger(__name__)
+
+# A file named so is meant as audio, and is an error if it is not. Others are told by content.
+AUDIO_SUFFIXES = (
+    *(".wav", ".flac", ".sph", ".nist", ".wv1", ".wv2", ".mp3", ".ogg", ".oga", ".opus", ".m4a"),
+    *(".aac", ".webm", ".wma", ".amr", ".aif", ".aiff", ".au", ".caf", ".w64"),
+)
+_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+_SPLIT = re.compile(
+    r"(?i)(train(ing)?|test(ing)?|enroll?(ment)?|dev|eval|valid(ation)?)([-_](clean|other).*)?"
+)
+_TIMIT_SENTENCE = re.compile(r"(?i)(^|/)dr[1-8]/[fm]\w{3}\d/s[aix]\d+\.[^/]+$")
+
+
+def walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
+    """The path of each file under `folder` that is not hidden, through links but never in a loop."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = list(listing)
+    except OSError as error:
+        raise SidtoolError(f"{folder}: {error.strerror}; give a folder that can be read") from None
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+            continue
+        if not entry.is_dir():
+            yield entry.path
+        elif not entry.is_symlink():
+            yield from walk(entry.path, above)
+        else:
+            target = os.path.join(os.path.realpath(entry.path), "")
+            passed = above | {os.path.join(os.path.realpath(folder), "")}
+            if not any(place.startswith(target) for place in passed):
+                yield from walk(entry.path, passed)
+
+
+def audio_under(folder: str) -> list[str]:
+    """The sorted paths of the audio files anywhere under `folder`."""
+    return sorted(filter(_is_audio, walk(folder)))
+
+
+def _is_audio(path: str) -> bool:
+    if path.lower().endswith(AUDIO_SUFFIXES):
+        return True
+    if not os.path.isfile(path):
+        return False
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return bool(container_of(file.read(16)))
+    except OSError:
+        return True  # It may be, so let the decoder report it.
+
+
+def read_folders(root: str, problems: list[str]) -> list[Utterance]:
+    """An utterance for each audio file, named by its path below `root`."""
+    prefix = os.path.join(root, "")
+    files: dict[str, list[str]] = {}
+    loose = []
+    for path in audio_under(root):
+        speaker, nested, _ = path[len(prefix) :].partition("/")
+        if nested:
+            files.setdefault(speaker, []).append(path[len(prefix) :])
+        else:
+            loose.append(speaker)
+    _refuse_wrong_level(root, files, loose)
+    if loose:
+        log.warning("%s: left out, as they are in no speaker's folder: %s", root, some(loose))
+    genders, regions = read_labels(root, set(map(as_key, files)), problems)
+    utterances = []
+    for speaker, names in files.items():
+        if re.search(r"[\x00-\x1f\udc80-\udcff]", speaker):
+            problems.append(f"{prefix + speaker!r}: the name is not plain UTF-8 text; rename it")
+            continue
+        gender, region = genders.get(as_key(speaker), ""), regions.get(as_key(speaker), "")
+        utterances += [
+            Utterance(as_key(name), speaker, prefix + name, 0.0, None, gender, region)
+            for name in names
+        ]
+    return utterances
+
+
+def _refuse_wrong_level(root: str, files: dict[str, list[str]], loose: list[str]) -> None:
+    """Raise if the subfolders of `root` are evidently not speakers."""
+    if any(_TIMIT_SENTENCE.search(name) for names in files.values() for name in names[:50]):
+        raise SidtoolError(
+            f"{root}: this is a TIMIT or NTIMIT tree, not a folder per speaker; "
+            "run `sidtool prepare ntimit ROOT OUT` and give OUT/enroll or OUT/test"
+        )
+    with os.scandir(root) as listing:
+        folders = sorted(entry.name for entry in listing if entry.is_dir())
+    corpora = [name for name in folders if is_datadir(os.path.join(root, name))]
+    corpora = corpora or _splits([name for names in files.values() for name in names])
+    if corpora:
+        paths = [os.path.join(root, name) for name in corpora]
+        raise SidtoolError(
+            f"{root}: its subfolders are corpora, not speakers; give one of them: {some(paths)}"
+        )
+    if loose and not files:
+        raise SidtoolError(
+            f"{root}: its audio files are in no speaker's subfolder; "
+            "give the folder above it, or put each speaker's files in a subfolder"
+        )
+    silent = [
+        name
+        for name in folders
+        if name not in files and name[0] != "." and name not in _SYSTEM_FOLDERS
+    ]
+    if silent and files:
+        log.warning("%s: left out, as they hold no audio: %s", root, some(silent))
+
+
+def _splits(names: list[str], wrapper: str = "") -> list[str]:
+    """The subfolders such as `train` and `test`, perhaps inside a wrapper, that hold speakers."""
+    tops = {name.partition("/")[0] for name in names if "/" in name}
+    splits = set(filter(_SPLIT.fullmatch, tops))
+    nested = {name.partition("/")[0] for name in names if name.count("/") > 1}
+    # One person may be called Dev, and may keep their own files in train/ and test/.
+    if len(splits & nested) > 1 or (splits == tops and (nested or (len(tops) > 1 and not wrapper))):
+        return sorted(wrapper + name for name in splits)
+    if len(tops) == 1 and nested:
+        return _splits([name.partition("/")[2] for name in names], f"{wrapper}{tops.pop()}/")
+    return []

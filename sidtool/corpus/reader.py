@@ -1,0 +1,73 @@
+"""Where every command gets its corpus: a Kaldi data directory or a folder per speaker."""
+
+import logging
+import os
+from collections.abc import Iterable
+from operator import attrgetter
+
+from sidtool.corpus.datadir import is_datadir, read_datadir
+from sidtool.corpus.folders import audio_under, read_folders
+from sidtool.corpus.utterance import Utterance
+from sidtool.errors import SidtoolError, raise_all
+from sidtool.files import StrPath
+
+log = logging.getLogger(__name__)
+
+
+def read_corpus(path: StrPath, *, allow_commands: bool = False) -> list[Utterance]:
+    """The utterances at `path`, sorted by id and never none. No audio is decoded."""
+    utterances, problems = scan_corpus(path, allow_commands=allow_commands)
+    raise_all(problems)
+    return utterances
+
+
+def scan_corpus(
+    path: StrPath, *, allow_commands: bool = False
+) -> tuple[list[Utterance], list[str]]:
+    """The utterances that can be made out, and a message for each problem of the lists."""
+    folder = os.fspath(path)
+    if not os.path.isdir(folder):
+        cause = "not a folder" if os.path.exists(folder) else "no such folder"
+        raise SidtoolError(
+            f"{folder}: {cause}; give a Kaldi data directory or a folder with one subfolder "
+            "per speaker"
+        )
+    problems: list[str] = []
+    if is_datadir(folder):
+        utterances = read_datadir(folder, problems, allow_commands=allow_commands)
+    else:
+        utterances = read_folders(folder, problems)
+    if not utterances and not problems:
+        raise SidtoolError(
+            f"{folder}: no audio found, the corpus is empty; list audio in wav.scp and utt2spk, "
+            "or put it in one subfolder per speaker"
+        )
+    if not problems:
+        log.info("%s: %s", folder, describe(utterances))
+    return sorted(utterances, key=attrgetter("id")), problems
+
+
+def describe(utterances: list[Utterance]) -> str:
+    """How many speakers, files and (if they are not the files) utterances there are."""
+    counts = {
+        "speaker": len({each.speaker for each in utterances}),
+        "file": len({each.source for each in utterances}),
+    }
+    if counts["file"] != len(utterances):
+        counts["utterance"] = len(utterances)
+    return ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+
+
+def find_audio(paths: Iterable[StrPath]) -> list[str]:
+    """Each file given and the audio under each folder given, once each and in the order given."""
+    found: list[str] = []
+    problems = []
+    for path in map(os.fspath, paths):
+        if not os.path.isdir(path):
+            found.append(path)  # If it is missing, that is reported with the other bad files.
+        elif inside := audio_under(path):
+            found += inside
+        else:
+            problems.append(f"{path}: no audio found; give audio files, or folders that hold some")
+    raise_all(problems)
+    return list(dict.fromkeys(found))
