@@ -1,0 +1,5 @@
+"""`python -m sidtool`."""
+
+from sidtool.cli.main import main
+
+main()

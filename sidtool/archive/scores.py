@@ -1,0 +1,127 @@
+"""Score archives: for each trial, its ranked candidates and their scores."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from sidtool.archive.base import Archive, Config, append, check_rows, create, read, write
+from sidtool.archive.models import SPEAKER_LABELS
+from sidtool.arrays import Array, batches, offsets_of
+from sidtool.decision.ranking import Coverage, Ranking
+from sidtool.errors import SidtoolError, some
+from sidtool.files import StrPath
+from sidtool.models.base import ScoreType
+from sidtool.tables import Table, positions
+
+BLOCK_SCORES = 1 << 21
+
+TRIAL_LABELS = ("id", "speaker", "gender", "region", "frames")
+UTTERANCE_LABELS = ("trial", "id", "audio", "start", "end")
+"""The utterances that make up the trials, each with its trial's id."""
+
+
+class ScoreArchive(Archive):
+    """Its configuration holds, beside what made it:
+
+    `score_type` and `coverage`; `pooled`, true for one trial a speaker; `oracle`, true if the test
+    labels or audio helped the decision; `overlap`, how many test utterances were also enrolled.
+    """
+
+    kind = "scores"
+    members = (
+        "candidates",
+        "scores",
+        "offsets",
+        *(f"trials/{label}" for label in TRIAL_LABELS),
+        *(f"utterances/{label}" for label in UTTERANCE_LABELS),
+        *(f"speakers/{label}" for label in SPEAKER_LABELS),
+    )
+    config_keys = ("score_type", "coverage", "pooled", "oracle", "overlap")
+
+    def check_contents(self) -> None:
+        self.offsets = read(self.file["offsets"])
+        self.score_type = ScoreType(self.config["score_type"])
+        self.coverage = Coverage(self.config["coverage"])
+        check_rows(self.offsets, self.file["trials"], self.file["candidates"], self.file["scores"])
+
+    @cached_property
+    def trials(self) -> Table:
+        return self.table("trials")
+
+    @cached_property
+    def utterances(self) -> Table:
+        return self.table("utterances")
+
+    @cached_property
+    def speakers(self) -> Table:
+        return self.table("speakers")
+
+    @cached_property
+    def truth(self) -> Array:
+        """The row of each trial's own speaker, or -1 for one who is not enrolled."""
+        return positions(self.speakers["id"], self.trials["speaker"])
+
+    def ranking(self, trials: range | None = None) -> Ranking:
+        """The ranking of some neighbouring trials, or of all."""
+        offsets = self.offsets if trials is None else self.offsets[trials.start : trials.stop + 1]
+        span = slice(int(offsets[0]), int(offsets[-1]))
+        candidates = self.file["candidates"][span]
+        if ((candidates < 0) | (candidates >= len(self.file["speakers/id"]))).any():
+            raise SidtoolError(f"{self.path}: the archive is damaged (a candidate is no speaker)")
+        return Ranking(offsets - offsets[0], candidates, self.file["scores"][span])
+
+    def rankings(self) -> Iterator[tuple[range, Ranking]]:
+        """All the trials, a bounded number of scores at a time."""
+        for trials in batches(np.diff(self.offsets), BLOCK_SCORES):
+            yield trials, self.ranking(trials)
+
+    def require_search(self, purpose: str) -> None:
+        """Raise if the candidates come from a trial list, which may hold the answer."""
+        if self.coverage is Coverage.TRIAL_LIST:
+            raise SidtoolError(
+                f"{self.path}: holds only listed pairs, but {purpose} needs the result of a "
+                "search; score again without --trials"
+            )
+
+    def require_trials(self, trials: Table, utterances: Table, origin: StrPath) -> None:
+        """Raise unless this archive has these trials, with the same speakers and utterances."""
+        for ours, theirs, keys in (
+            (self.trials, trials, ("id", "speaker")),
+            (self.utterances, utterances, ("id", "trial")),
+        ):
+            mine, other = (
+                list(zip(*(t[key] for key in keys), strict=True)) for t in (ours, theirs)
+            )
+            if mine != other:
+                odd = sorted({name for name, _ in set(mine) ^ set(other)})
+                raise SidtoolError(
+                    f"{self.path} and {origin} have different trials ({len(self.trials['id'])} and "
+                    f"{len(trials['id'])}, differing in {some(odd, 3) or 'order'}); use the same "
+                    "test utterances and --pool for both"
+                )
+
+
+def write_scores(
+    path: StrPath,
+    config: Config,
+    *,
+    trials: Table,
+    utterances: Table,
+    speakers: Table,
+    rankings: Iterable[Ranking],
+) -> None:
+    """Write a score archive. `rankings` hold the `trials` in order, some at a time.
+
+    The tables may have columns beyond the required ones.
+    """
+    with create(path, "scores", config) as file:
+        counts: list[int] = []
+        for ranking in rankings:
+            counts += ranking.counts.tolist()
+            append(file, "candidates", ranking.candidates.astype(np.int32, copy=False))
+            append(file, "scores", ranking.scores.astype(np.float32, copy=False))
+        write(file, "offsets", offsets_of(counts))
+        write(file, "trials", trials)
+        write(file, "utterances", utterances)
+        write(file, "speakers", speakers)

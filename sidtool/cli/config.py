@@ -1,0 +1,74 @@
+"""`--config FILE`: options from a TOML file, for every command."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sidtool.errors import SidtoolError
+
+
+def add_config_option(
+    command: click.Command, *, sections: Sequence[str], section: str = ""
+) -> None:
+    """Give `command`, or each of its subcommands, the option.
+
+    A file's top-level keys apply, and then those under the command's name, as in `[extract]`.
+    """
+    section = section or str(command.name)
+    if isinstance(command, click.Group):
+        for inner in command.commands.values():
+            add_config_option(inner, sections=sections, section=section)
+    elif not any("--config" in parameter.opts for parameter in command.params):
+
+        def load(context: click.Context, _: click.Parameter, path: str | None) -> None:
+            if path is not None:
+                context.default_map = _defaults(path, context, section, sections)
+
+        command.params.append(
+            click.Option(
+                ["--config"],
+                metavar="FILE",
+                is_eager=True,
+                expose_value=False,
+                callback=load,
+                help="TOML file of options; the command line overrides it.",
+            )
+        )
+
+
+def _defaults(
+    path: str, context: click.Context, section: str, sections: Sequence[str]
+) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise SidtoolError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SidtoolError(f'{path}: not TOML: {error}; write lines like feat = "pfs"') from None
+    tables = {key: document.pop(key) for key in list(document) if isinstance(document[key], dict)}
+    if unknown := sorted(tables.keys() - set(sections)):
+        raise SidtoolError(f"{path}: [{unknown[0]}] is not the name of a command")
+    options = {
+        name.removeprefix("--"): parameter
+        for parameter in context.command.params
+        if isinstance(parameter, click.Option) and parameter.expose_value
+        for name in parameter.opts
+    }
+    defaults: dict[str, Any] = {}
+    for key, value in (document | tables.get(section, {})).items():
+        option = options.get(key.removeprefix("--").replace("_", "-"))
+        if option is None:
+            raise SidtoolError(f"{path}: {key} is not an option of `{context.command_path}`")
+        # As text, so that the checks are the command line's: 2.5 is no integer there.
+        words = [str(item) for item in (value if isinstance(value, list) else [value])]
+        given = words if option.multiple or option.nargs > 1 else ",".join(words)
+        try:
+            option.type_cast_value(context, given)
+        except click.BadParameter as error:
+            raise SidtoolError(f"{path}: {key}: {error.message}") from None
+        defaults[str(option.name)] = given
+    return defaults

@@ -1,0 +1,100 @@
+"""Settings declared once, for the command line, the archives and the checks on them alike."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from importlib import import_module
+from typing import Any, ClassVar, Generic, TypeVar
+
+from sidtool.errors import SidtoolError
+
+T = TypeVar("T", bool, int, float, str)
+
+
+def setting(
+    default: T,
+    help: str,
+    *,
+    least: float = -math.inf,
+    most: float = math.inf,
+    choices: Sequence[str] = (),
+    must_match: bool = True,
+) -> T:
+    """A field of `Settings`. With `must_match` false, enrollment and test may differ in it."""
+    metadata = {"help": help, "range": (least, most), "choices": choices}
+    return field(default=default, metadata=metadata, compare=must_match)
+
+
+def flag(name: str) -> str:
+    """The command-line spelling of a setting's name."""
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A named, frozen set of `setting` fields, checked when it is made."""
+
+    name: ClassVar[str]
+
+    def __post_init__(self) -> None:
+        for item in fields(self):
+            value, kind = getattr(self, item.name), type(item.default)
+            (least, most), choices = item.metadata["range"], item.metadata["choices"]
+            problem = ""
+            if not isinstance(value, (int, float) if kind is float else kind):
+                problem = f"of type {kind.__name__}"
+            elif choices and value not in choices:
+                problem = f"one of {', '.join(choices)}"
+            elif isinstance(value, float) and not math.isfinite(value):
+                problem = "a finite number"
+            elif isinstance(value, int | float) and not least <= value <= most:
+                problem = f"at least {least:g}" if value < least else f"at most {most:g}"
+            if problem:
+                raise SidtoolError(f"{flag(item.name)} must be {problem}, not {value!r}")
+
+    def describe(self) -> dict[str, Any]:
+        """The name and every setting, as archives store them."""
+        return {"name": self.name} | {item.name: getattr(self, item.name) for item in fields(self)}
+
+
+S = TypeVar("S", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Registry(Generic[S]):
+    """The implementations of one role, each imported when it is first asked for."""
+
+    role: str
+    entries: Mapping[str, str]  # Name to "module:Class".
+
+    def __getitem__(self, name: str) -> type[S]:
+        if name not in self.entries:
+            raise SidtoolError(f"unknown {self.role} {name!r}; known: {', '.join(self.entries)}")
+        module, _, attribute = self.entries[name].partition(":")
+        found: type[S] = getattr(import_module(module), attribute)
+        return found
+
+    def classes(self) -> list[type[S]]:
+        from importlib.util import find_spec  # TEMPORARY
+
+        return [self[n] for n, e in self.entries.items() if find_spec(e.partition(":")[0])]
+
+    def build(self, description: Mapping[str, Any]) -> S:
+        """The inverse of `Settings.describe`; settings left out take their defaults."""
+        given = dict(description)
+        kind = self[given.pop("name")]
+        if unknown := sorted(given.keys() - {item.name for item in fields(kind)}):
+            raise SidtoolError(f"{flag(unknown[0])} does not apply to {self.role} {kind.name}")
+        return kind(**given)
+
+    def differences(self, first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
+        """How two descriptions differ in what must match, as 'setting a against b'."""
+        if first["name"] != second["name"]:
+            return [f"{self.role} {first['name']} against {second['name']}"]
+        known = fields(self[first["name"]]) if first["name"] in self.entries else ()
+        free = {item.name for item in known if not item.compare}
+        return [
+            f"{flag(key)} {first.get(key)} against {second.get(key)}"
+            for key in sorted({*first, *second} - free)
+            if first.get(key) != second.get(key)
+        ]

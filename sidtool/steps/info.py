@@ -1,0 +1,50 @@
+"""What an archive is and what made it."""
+
+from typing import Any
+
+from sidtool.archive.base import Archive, kind_of, read
+from sidtool.archive.features import FeatureArchive
+from sidtool.archive.models import ModelArchive
+from sidtool.archive.scores import ScoreArchive
+from sidtool.errors import SidtoolError
+from sidtool.files import StrPath
+
+KINDS: dict[str | None, type[Archive]] = {
+    reader.kind: reader for reader in (FeatureArchive, ModelArchive, ScoreArchive)
+}
+
+
+def info(path: StrPath) -> dict[str, Any]:
+    """The archive's kind, versions, sizes and configuration; for models, who is enrolled."""
+    kind = kind_of(path)
+    if kind not in KINDS:
+        raise SidtoolError(f"{path}: an archive of unknown kind {kind!r}")
+    with KINDS[kind](path, allow_shard=True) as archive:
+        file = archive.file
+        found: dict[str, Any] = {
+            "kind": kind,
+            "format_version": int(file.attrs["format_version"]),
+            "sidtool_version": str(file.attrs["sidtool_version"]),
+        }
+        if isinstance(archive, FeatureArchive):
+            found |= {
+                "speakers": len(set(read(file["utterances/speaker"]))),
+                "utterances": len(archive.counts),
+                "skipped": int((archive.counts == 0).sum()),
+                "vectors": len(archive.vectors),
+                "columns": archive.columns,
+            }
+        elif isinstance(archive, ModelArchive):
+            found |= {
+                "speakers": len(archive.bank),
+                "utterances": len(file["sources/audio"]),
+                "columns": archive.columns,
+                "enrolled": read(file["speakers/id"]).tolist(),
+            }
+        else:
+            found |= {
+                "speakers": len(file["speakers/id"]),
+                "trials": len(file["trials/id"]),
+                "scores": len(file["scores"]),
+            }
+        return found | {"config": archive.config}
