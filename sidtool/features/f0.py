@@ -1,0 +1,66 @@
+"""The fundamental frequency of blocks of frames, from the cepstrum or the autocorrelation."""
+
+import math
+
+import numpy as np
+
+from sidtool.arrays import Array
+from sidtool.errors import SidtoolError
+from sidtool.features.spectrum import floored_log, power_spectrum
+
+
+def period_range(rate: int, min_f0: float, max_f0: float) -> tuple[int, int]:
+    """The shortest and the longest period, in whole samples, that span an F0 range in Hz."""
+    if not 0 < min_f0 < max_f0 <= rate / 4:
+        raise SidtoolError(
+            f"--min-f0 {min_f0:g} and --max-f0 {max_f0:g} must rise within 0 to {rate / 4:g} Hz"
+        )
+    return math.floor(rate / max_f0), math.ceil(rate / min_f0)
+
+
+def real_cepstrum(frames: Array, fft_size: int, weights: Array | None = None) -> Array:
+    """The inverse DFT of ln |DFT| of windowed frames: (frames, fft_size / 2 + 1).
+
+    Column n is the quefrency of n samples, and none depends on the gain. `weights`
+    (fft_size / 2 + 1,) confines the analysis to a band: the log spectrum, less its mean there, is
+    multiplied by them.
+    """
+    spectrum = floored_log(power_spectrum(frames, fft_size))
+    if weights is not None:
+        spectrum -= (spectrum @ (weights / weights.sum()))[:, None]
+        spectrum *= weights
+    cepstra: Array = 0.5 * np.fft.irfft(spectrum, fft_size)[:, : fft_size // 2 + 1]
+    return cepstra
+
+
+def normalised_autocorrelation(frames: Array, longest: int) -> Array:
+    """r[k] / r[0] for k = 0 … longest + 1, by FFT: (frames, longest + 2). Silence gives zeros."""
+    fft_size = 1 << (frames.shape[1] + longest).bit_length()
+    lags = np.fft.irfft(power_spectrum(frames, fft_size), fft_size)[:, : longest + 2]
+    normalised: Array = lags / (lags[:, :1] + 1e-30)
+    return normalised
+
+
+def local_maxima(sequences: Array, first: int, last: int) -> Array:
+    """Mask (frames, last - first + 1) of the peaks in columns `first` … `last`, both included."""
+    inner = sequences[:, first : last + 1]
+    peaks: Array = inner > sequences[:, first - 1 : last]
+    peaks &= inner >= sequences[:, first + 1 : last + 2]
+    return peaks
+
+
+def highest_peak(sequences: Array, first: int, last: int) -> tuple[Array, Array]:
+    """Each row's highest local maximum in columns `first` … `last`: its position and its height.
+
+    Both come from the parabola through the peak and its neighbours, so the position is fractional,
+    and F0 is the rate divided by it. A row with no peak there has position `first` and height 0.
+    """
+    peaks = local_maxima(sequences, first, last)
+    best = np.where(peaks, sequences[:, first : last + 1], -np.inf).argmax(axis=1)
+    rows = np.arange(len(sequences))
+    found = peaks[rows, best]
+    before, at, after = (sequences[rows, first + best + step] for step in (-1, 0, 1))
+    offset = np.divide(
+        after - before, 2 * ((at - before) + (at - after)), out=np.zeros_like(at), where=found
+    )
+    return first + best + offset, np.where(found, at + (after - before) * offset / 4, 0)
