@@ -1,0 +1,58 @@
+# `make help` lists the targets. Each first makes the environment that it needs, in .venv.
+PYTHON ?= python3
+VENV ?= .venv
+EXP ?= exp/$@
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+# Recipes read these from the environment, where any folder's name stays text.
+export NTIMIT CORPUS EXP
+
+need = @test -n "$$$(1)" || { echo "usage: make $@ $(1)=DIR [EXP=DIR]" >&2; exit 2; }
+
+.PHONY: help demo test test-slow lint ntimit ntimit-full voiceprint librispeech bench
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-12s %s\n", $$1, $$2 }'
+
+demo: $(VENV)/.base ## The main experiment on synthetic voices
+	@recipes/demo/run.sh $(OPTIONS) "$$EXP"
+
+test: $(VENV)/.test ## The tests
+	$(VENV)/bin/pytest -n auto --ignore tests/slow
+
+test-slow: $(VENV)/.test ## The slow tests: whole recipes, Slurm, installation
+	$(VENV)/bin/pytest tests/slow
+
+lint: $(VENV)/.lint ## ruff, mypy, import-linter and shellcheck
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+	find .ci/run recipes benchmarks -name '*.sh' -o -path .ci/run | xargs $(VENV)/bin/shellcheck -x
+
+ntimit: $(VENV)/.base ## NTIMIT=DIR [EXP=DIR]: the thesis's main experiment
+	$(call need,NTIMIT)
+	@recipes/ntimit/run.sh $(OPTIONS) "$$NTIMIT" "$$EXP"
+
+ntimit-full: $(VENV)/.base ## NTIMIT=DIR [EXP=DIR]: all the thesis's experiments, and a report
+	$(call need,NTIMIT)
+	@recipes/ntimit/full.sh $(OPTIONS) "$$NTIMIT" "$$EXP"
+
+voiceprint: $(VENV)/.svm ## CORPUS=DIR [EXP=DIR]: the voice-print paper's experiments
+	$(call need,CORPUS)
+	@recipes/voiceprint/run.sh $(OPTIONS) "$$CORPUS" "$$EXP"
+
+librispeech: $(VENV)/.base ## CORPUS=DIR [EXP=DIR]: the main experiment on LibriSpeech
+	$(call need,CORPUS)
+	@recipes/librispeech/run.sh $(OPTIONS) "$$CORPUS" "$$EXP"
+
+bench: $(VENV)/.bench ## [NTIMIT=DIR] [EXP=DIR]: speed and memory, beside the peers
+	@$(VENV)/bin/python -m benchmarks $(OPTIONS) $${NTIMIT:+--corpus "$$NTIMIT"} "$$EXP"
+
+$(VENV)/.base: pyproject.toml
+	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.test $(VENV)/.lint $(VENV)/.svm $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
+	$(VENV)/bin/python -m pip install --quiet --editable '.[$*]'
+	@touch $@
