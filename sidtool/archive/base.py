@@ -11,13 +11,14 @@ import h5py
 import numpy as np
 
 from sidtool import __version__
-from sidtool.arrays import Array
+from sidtool.arrays import Array, blocks
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, atomic_file
 from sidtool.tables import Table
 
 FORMAT_VERSION = 1
 CHUNK_BYTES = 1 << 18
+COPY_BYTES = 1 << 24
 
 Config = dict[str, Any]
 
@@ -175,6 +176,13 @@ def append(group: h5py.Group, name: str, rows: Array) -> None:
     start = len(dataset)
     dataset.resize(start + len(rows), axis=0)
     dataset[start:] = rows
+
+
+def copy_rows(source: h5py.Dataset, group: h5py.Group, name: str) -> None:
+    """Append all the rows of a numeric dataset, in bounded memory."""
+    step = max(1, COPY_BYTES * len(source) // max(1, source.nbytes))
+    for rows in blocks(max(1, len(source)), step):  # Even no rows create the dataset.
+        append(group, name, source[rows])
 
 
 def _refuse_to_destroy(path: StrPath, kind: str, replace_people: bool) -> None:

@@ -1,0 +1,20 @@
+"""Opening an archive of whichever kind it is."""
+
+from sidtool.archive.base import Archive, kind_of
+from sidtool.archive.features import FeatureArchive
+from sidtool.archive.models import ModelArchive
+from sidtool.archive.scores import ScoreArchive
+from sidtool.errors import SidtoolError
+from sidtool.files import StrPath
+
+KINDS: dict[str | None, type[Archive]] = {
+    reader.kind: reader for reader in (FeatureArchive, ModelArchive, ScoreArchive)
+}
+
+
+def open_any(path: StrPath) -> Archive:
+    """A whole archive or a shard, checked as its kind requires."""
+    kind = kind_of(path)
+    if kind not in KINDS:
+        raise SidtoolError(f"{path}: an archive of unknown kind {kind!r}; upgrade sidtool")
+    return KINDS[kind](path, allow_shard=True)
