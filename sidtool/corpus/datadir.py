@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from sidtool.corpus.lists import Table, as_key, read_table
+from sidtool.corpus.lists import Table, as_key, from_key, read_table
 from sidtool.corpus.utterance import Command, Utterance, by_recording, by_speaker
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, atomic_file, atomic_folder
 
 GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
-LISTS = ("wav.scp", "segments", "utt2spk", "spk2utt", "spk2gender", "spk2region", "spk2name")
+LISTS = ("wav.scp", "segments", "utt2spk", "spk2utt", "spk2gender", "spk2region")
 MARKER = ".written-by-sidtool"  # Only a directory that has it is ever written over.
 
 _Piece = tuple[str, float, float | None, str]  # Source, start, end and origin.
@@ -44,12 +44,11 @@ def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> l
     else:
         pieces = _segments(segments, recordings, sources, problems)
     genders, regions = read_labels(folder, {fields[0] for fields, _ in owners.values()}, problems)
-    names = _optional(folder, "spk2name", "speaker name...", problems) or {}
     utterances = []
     for key, (source, start, end, origin) in pieces.items():
         if key in owners:
             speaker = owners[key][0][0]
-            name = names[speaker][0][0] if speaker in names else speaker
+            name = from_key(speaker)
             gender, region = genders.get(speaker, ""), regions.get(speaker, "")
             utterances.append(Utterance(key, name, source, start, end, gender, region, origin))
     return utterances
@@ -158,29 +157,18 @@ def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]]) -> None:
     A directory that sidtool wrote earlier gets new lists and keeps its other files. Any other
     must be absent or empty.
     """
+    stale: list[Path] = []
     with ExitStack() as stack:
         for folder, utterances in corpora.items():
             if not (folder / MARKER).exists():
                 fill_datadir(stack.enter_context(atomic_folder(folder)), utterances)
                 continue
             texts = _list_texts(utterances)
-            for name in LISTS:
-                if name in texts:
-                    draft = stack.enter_context(atomic_file(folder / name))
-                    draft.write_text(texts[name], encoding="utf-8")
-                else:
-                    stack.push(_remover(folder / name))
-
-
-class _remover:
-    """Removes a list that the new corpus has no use for, once the rest has succeeded."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-
-    def __call__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if failure is None:
-            self._path.unlink(missing_ok=True)
+            stale += [folder / name for name in LISTS if name not in texts]
+            for name, text in texts.items():
+                stack.enter_context(atomic_file(folder / name)).write_text(text, encoding="utf-8")
+    for path in stale:
+        path.unlink(missing_ok=True)
 
 
 def fill_datadir(draft: StrPath, utterances: Sequence[Utterance]) -> None:
@@ -207,7 +195,6 @@ def _list_texts(utterances: Sequence[Utterance]) -> dict[str, str]:
         tables["spk2utt"][key] = " ".join(each.id for each in own)
         tables["spk2gender"][key] = own[0].gender
         tables["spk2region"][key] = own[0].region
-        tables["spk2name"][key] = speaker if key != speaker else ""
     texts = {
         name: "".join(f"{key} {value}\n" for key, value in sorted(table.items()) if value)
         for name, table in tables.items()

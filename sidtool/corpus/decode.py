@@ -1,13 +1,13 @@
 """Choosing a decoder by a file's content: plain SPHERE directly, else soundfile, else PyAV."""
 
 import os
+import re
 import stat
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from itertools import chain
+from shlex import quote
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from sidtool.arrays import Array
 from sidtool.corpus import headers
@@ -18,9 +18,14 @@ BLOCK_SAMPLES = 1 << 19
 MAX_CHANNELS = 64
 MAX_RATE = 768_000
 MAX_HOURS = 24
+MAX_SAMPLE = 2.0**32  # Floats may be on any integer scale; far more would overflow an energy.
 _UNKNOWN_FRAMES = 1 << 62  # libsndfile gives more than this when a header has no length.
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 _FFMPEG_FORMATS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
+# libsndfile reads these short in silence, but notes it in its log.
+_LOGS_TRUNCATION = ("AIFF", "AU", "RF64", "W64")
+_SHORT_CHUNK = re.compile(r"(?:SSND|Data Size|Riff size|riff) +: (\d+) \(should be (\d+)\)")
+_MP3_STRAYS = 3  # Packets that may fail to decode: tags and cut frames, which players pass over.
 _NOT_AUDIO = "not audio in a known format, or damaged; convert it to WAV or FLAC, or remove it"
 
 
@@ -48,11 +53,13 @@ def open_stream(source: str, stack: ExitStack) -> Stream:
         raise BadAudio("not a regular file; give an audio file")
     if not status.st_size:
         raise BadAudio("empty (0 bytes); copy it again or remove it")
-    head = os.pread(descriptor, headers.HEAD_BYTES, 0)
+    head = os.pread(descriptor, min(headers.HEAD_BYTES, status.st_size), 0)
     container = headers.container_of(head)
+    if not container:  # FFmpeg would try its luck, and can make noise out of anything.
+        raise BadAudio(_NOT_AUDIO)
     stream = None
     if container == "sphere":
-        stream = _sphere(descriptor, headers.read_sphere(descriptor, head), status.st_size, stack)
+        stream = _sphere(source, descriptor, head, status.st_size, stack)
     elif container == "sndfile" or (
         container == "wav" and headers.wav_length_is_known(descriptor, head, status.st_size)
     ):
@@ -85,15 +92,18 @@ def _check_size(rate: int, channels: int, frames: int) -> None:
         raise BadAudio(f"longer than the limit of {MAX_HOURS} hours; cut it into shorter files")
 
 
-def _sphere(descriptor: int, header: headers.Sphere, size: int, stack: ExitStack) -> Stream | None:
+def _sphere(
+    source: str, descriptor: int, head: bytes, size: int, stack: ExitStack
+) -> Stream | None:
+    header = headers.read_sphere(head)
     _check_size(header.rate, header.channels, header.frames or 0)
     if header.coding.startswith("pcm,embedded-shorten"):
         return _ffmpeg(descriptor, stack, promised=header.frames or 0)
     if header.coding not in ("pcm", "ulaw", "alaw") or not 0 < header.width <= 4:
+        line = f"sph2pipe -f wav -p {'IN.sph' if isinstance(source, Command) else quote(source)}"
         raise BadAudio(
-            f"SPHERE coding {header.coding!r} cannot be decoded; convert it with "
-            "`sph2pipe -f wav -p IN.sph OUT.wav`, or put `sph2pipe -f wav -p IN.sph |` in wav.scp "
-            "and give --allow-commands"
+            f"SPHERE coding {header.coding!r} cannot be decoded; convert it with `{line} OUT.wav`, "
+            f"or put `{line} |` in wav.scp and give --allow-commands"
         )
     step = header.width * header.channels
     present = max(size - header.offset, 0) // step
@@ -104,6 +114,9 @@ def _sphere(descriptor: int, header: headers.Sphere, size: int, stack: ExitStack
         return _soundfile(descriptor, stack)
     _check_size(header.rate, header.channels, frames)
     end, stride = header.offset + frames * step, BLOCK_SAMPLES // header.channels * step
+    if frames and end <= len(head):
+        whole = header.samples(head[header.offset : end])
+        return Stream(header.rate, header.channels, iter([whole]))
     blocks = (
         header.samples(os.pread(descriptor, min(stride, end - start), start))
         for start in range(header.offset, end, stride)
@@ -122,6 +135,8 @@ def _soundfile(descriptor: int, stack: ExitStack) -> Stream | None:
     if file.frames > _UNKNOWN_FRAMES:
         return None
     _check_size(file.samplerate, file.channels, file.frames)
+    if file.format in _LOGS_TRUNCATION and (short := _SHORT_CHUNK.search(file.extra_info)):
+        headers.length_is_known(int(short[1]), int(short[2]))
 
     def blocks() -> Iterator[Array]:
         try:
@@ -158,11 +173,17 @@ def _ffmpeg_frames(descriptor: int) -> Generator[Any, None, None]:
         ):
             if not container.streams.audio:
                 raise BadAudio("it has no sound track; remove it")
-            if (container.duration or 0) > MAX_HOURS * 3600 * av.time_base:
-                _check_size(1, 1, (container.duration or 0) // av.time_base)
             converter = av.AudioResampler("flt", frame_size=1 << 16)
-            for frame in container.decode(container.streams.audio[0]):
-                yield from converter.resample(frame)
+            strays = _MP3_STRAYS if container.format.name == "mp3" else 0
+            for packet in container.demux(container.streams.audio[0]):
+                try:
+                    decoded = packet.decode()
+                except av.InvalidDataError:
+                    if (strays := strays - 1) < 0:
+                        raise
+                    continue
+                for frame in decoded:
+                    yield from converter.resample(frame)
             yield from converter.resample(None)
     except (av.FFmpegError, ValueError, OSError):
         raise BadAudio(_NOT_AUDIO) from None
@@ -174,10 +195,12 @@ def _checked(rate: int, channels: int, blocks: Iterator[Array], promised: int) -
         for block in blocks:
             frames += len(block)
             _check_size(rate, channels, frames)
-            if not np.isfinite(block).all():
-                raise BadAudio("some samples are NaN or infinite; export it again or remove it")
             if not len(block):
                 break
+            if not -MAX_SAMPLE <= block.min() <= block.max() <= MAX_SAMPLE:
+                raise BadAudio(
+                    "some samples are NaN, infinite or far beyond full scale; export it again"
+                )
             yield block
         if frames < promised:
             raise headers.truncated(frames, promised, "samples")

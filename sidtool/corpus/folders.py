@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from sidtool.corpus.datadir import is_datadir, read_labels
 from sidtool.corpus.headers import container_of
-from sidtool.corpus.lists import as_key
+from sidtool.corpus.lists import NOT_IN_NAMES, as_key
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, some
 
@@ -26,7 +26,7 @@ _TIMIT_SENTENCE = re.compile(r"(?i)(^|/)dr[1-8]/[fm]\w{3}\d/s[aix]\d+\.[^/]+$")
 
 
 def walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
-    """The path of each file under `folder` that is not hidden, through links but never in a loop."""
+    """The path of each file under `folder` that is not hidden; through links, but not in loops."""
     try:
         with os.scandir(folder) as listing:
             entries = list(listing)
@@ -80,7 +80,7 @@ def read_folders(root: str, problems: list[str]) -> list[Utterance]:
     genders, regions = read_labels(root, set(map(as_key, files)), problems)
     utterances = []
     for speaker, names in files.items():
-        if re.search(r"[\x00-\x1f\udc80-\udcff]", speaker):
+        if NOT_IN_NAMES.search(speaker):
             problems.append(f"{prefix + speaker!r}: the name is not plain UTF-8 text; rename it")
             continue
         gender, region = genders.get(as_key(speaker), ""), regions.get(as_key(speaker), "")
@@ -127,7 +127,10 @@ def _splits(names: list[str], wrapper: str = "") -> list[str]:
     splits = set(filter(_SPLIT.fullmatch, tops))
     nested = {name.partition("/")[0] for name in names if name.count("/") > 1}
     # One person may be called Dev, and may keep their own files in train/ and test/.
-    if len(splits & nested) > 1 or (splits == tops and (nested or (len(tops) > 1 and not wrapper))):
+    several = len(splits) > 1
+    if (splits & nested and (several or splits == tops)) or (
+        several and splits == tops and not wrapper
+    ):
         return sorted(wrapper + name for name in splits)
     if len(tops) == 1 and nested:
         return _splits([name.partition("/")[2] for name in names], f"{wrapper}{tops.pop()}/")

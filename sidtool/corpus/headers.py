@@ -9,16 +9,16 @@ import numpy as np
 
 from sidtool.arrays import Array
 
-HEAD_BYTES = 1024
-MAX_SPHERE_HEADER = 1 << 16
+HEAD_BYTES = 1 << 17  # The first read: all of a sentence in SPHERE, and any header.
 MAX_WAV_CHUNKS = 1000
+_PIPE_LENGTHS = (0x7F000000, 1 << 31, 1 << 32, 1 << 63)  # Give or take rounding to whole samples.
 
 _CONTAINERS = re.compile(
     rb"(?P<sphere>NIST_1A)"
     rb"|(?P<wav>RIF[FX]....WAVE)"
     rb"|(?P<sndfile>fLaC|OggS|RF64|riff\x2e\x91|FORM....AIF|\.snd|caff)"
-    rb"|(?P<ffmpeg>ID3[\x02-\x04]|\xff[\xe2\xe3\xf0-\xf5\xf8-\xfd]"  # MP3 and AAC.
-    rb"|....ftyp(?!hei|mif|avif|crx)"  # MP4, but not the pictures that are stored like it.
+    rb"|(?P<ffmpeg>ID3[\x02-\x04]|\0*\xff[\xe2\xe3\xf0-\xf5\xf8-\xfd]"  # MP3 and AAC.
+    rb"|....(?:ftyp(?!hei|mif|avif|crx)|moov|mdat)"  # MP4, but not the pictures stored in it.
     rb"|\x1a\x45\xdf\xa3|#!AMR|\x30\x26\xb2\x75|wvpk|ajkg)",  # WebM, AMR, WMA, WavPack, shorten.
     re.DOTALL,
 )
@@ -30,7 +30,7 @@ class BadAudio(Exception):
 
 
 def container_of(head: bytes) -> str:
-    """ "sphere", "wav", the library that reads it ("sndfile", "ffmpeg"), or "" if not audio."""
+    """One of "sphere" and "wav", or the library for it ("sndfile", "ffmpeg"); "" if not audio."""
     match = _CONTAINERS.match(head)
     return (match.lastgroup or "") if match else ""
 
@@ -43,6 +43,15 @@ def truncated(present: int, promised: int, unit: str) -> BadAudio:
     )
 
 
+def length_is_known(promised: int, present: int) -> bool:
+    """False if a header's count of bytes is what a pipe writes. Raises if bytes are missing."""
+    if promised <= present + 1:  # Writers disagree on the byte that pads a chunk.
+        return promised > 0
+    if any(abs(promised - length) < 1 << 17 for length in _PIPE_LENGTHS):
+        return False
+    raise truncated(present, promised, "bytes")
+
+
 def wav_length_is_known(descriptor: int, head: bytes, size: int) -> bool:
     """False if a pipe wrote the WAV and left no length in it. Raises if it is truncated."""
     position = 12
@@ -53,12 +62,7 @@ def wav_length_is_known(descriptor: int, head: bytes, size: int) -> bool:
         length = int.from_bytes(chunk[4:], "big" if head.startswith(b"RIFX") else "little")
         position += 8
         if chunk.startswith(b"data"):
-            if length > size - position + 1:  # Writers disagree on the byte that pads a chunk.
-                # Pipes write about 2 or 4 GiB, rounded to whole samples.
-                if min(abs(length - (1 << 31)), abs(length - (1 << 32))) < 1 << 17:
-                    return False
-                raise truncated(size - position, length, "bytes")
-            return length > 0
+            return length_is_known(length, size - position)
         position += length + length % 2
     return True
 
@@ -85,14 +89,13 @@ class Sphere:
         return values.reshape(-1, self.channels)
 
 
-def read_sphere(descriptor: int, head: bytes) -> Sphere:
-    """Parse the header that starts with `head`."""
+def read_sphere(head: bytes) -> Sphere:
+    """Parse the header at the start of `head`."""
     try:
         offset = int(head[8:16])
-        if not 16 < offset <= MAX_SPHERE_HEADER:
+        if not 16 < offset <= len(head):
             raise ValueError
-        text = head[:offset] if offset <= len(head) else os.pread(descriptor, offset, 0)
-        fields = dict(_SPHERE_FIELD.findall(text.partition(b"end_head")[0]))
+        fields = dict(_SPHERE_FIELD.findall(head[:offset].partition(b"end_head")[0]))
         coding = fields.get(b"sample_coding", b"pcm").decode().lower().replace("mu-law", "ulaw")
         count = fields.get(b"sample_count")
         return Sphere(

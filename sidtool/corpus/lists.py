@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from sidtool.errors import SidtoolError, raise_all
 from sidtool.files import StrPath
@@ -10,6 +11,7 @@ from sidtool.files import StrPath
 MAX_LIST_BYTES = 1 << 30
 TRIAL_LABELS = ("target", "nontarget")
 
+NOT_IN_NAMES = re.compile(r"[\x00-\x1f\udc80-\udcff]")  # Controls, and bytes that are not UTF-8.
 # White space, control characters, bytes that are not UTF-8, and a % that would look like an escape.
 _UNFIT_FOR_KEY = re.compile(r"[\s\x00-\x1f\x7f\ufeff\udc80-\udcff]|%(?=[0-9A-F]{2})")
 
@@ -19,6 +21,12 @@ Table = dict[str, tuple[list[str], str]]  # For each key, its other fields and i
 def as_key(name: str) -> str:
     """`name` as one field of a list: `Ann Lee` is `Ann%20Lee`. Different names stay different."""
     return _UNFIT_FOR_KEY.sub(_escape, name)
+
+
+def from_key(key: str) -> str:
+    """The name that `as_key` writes as `key`; or `key` itself, if there is none."""
+    name = unquote(key)
+    return name if name != key and as_key(name) == key and not NOT_IN_NAMES.search(name) else key
 
 
 def _escape(match: re.Match[str]) -> str:
@@ -78,7 +86,7 @@ def read_trials(path: StrPath) -> list[tuple[str, str, str]]:
     raise_all(problems)
     if not origins:
         raise SidtoolError(f"{path}: no trials; write `speaker utterance` on each line")
-    return [(speaker, test, origin) for (speaker, test), origin in origins.items()]
+    return [(from_key(speaker), test, origin) for (speaker, test), origin in origins.items()]
 
 
 def _misshapen(origin: str, form: str, line: str) -> str:

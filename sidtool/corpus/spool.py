@@ -2,6 +2,7 @@
 
 import os
 import weakref
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -39,8 +40,8 @@ class Spool:
             self._file.flush()
         except OSError as error:
             # Not a SidtoolError: the recording is not at fault, so --skip-bad must not skip it.
-            remedy = f"{error.strerror}; set TMPDIR to a folder with room for a long recording"
-            raise OSError(error.errno, remedy, tempfile.gettempdir()) from None
+            place = f"{tempfile.gettempdir()} (TMPDIR, which holds long recordings)"
+            raise OSError(error.errno, error.strerror, place) from None
         self._blocks.clear()
 
     def finish(self) -> Rows:
@@ -76,6 +77,14 @@ class Stretch:
     def __getitem__(self, rows: slice, /) -> Array:
         start, stop, step = rows.indices(len(self))
         return self.spool.read(self.start + start, max(stop - start, 0))[::step]
+
+
+def spooled(blocks: Iterable[Array]) -> Rows:
+    """`blocks` of float32 samples, end to end."""
+    spool = Spool()
+    for block in blocks:
+        spool.append(block)
+    return spool.finish()
 
 
 def part(samples: Rows, start: int, stop: int) -> Rows:

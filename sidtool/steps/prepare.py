@@ -1,4 +1,4 @@
-"""From a corpus in TIMIT's tree to Kaldi data directories."""
+"""Corpora for the NTIMIT protocol: TIMIT's own tree, LibriSpeech, and synthetic voices."""
 
 import logging
 import os
@@ -6,11 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sidtool.corpus.datadir import write_datadirs
-from sidtool.corpus.ntimit import SENTENCES, read_tree
+from sidtool.corpus.librispeech import read_librispeech
+from sidtool.corpus.ntimit import MAX_SPEAKERS, SENTENCE_NAMES, SENTENCES, read_tree
 from sidtool.corpus.reader import describe
+from sidtool.corpus.telephone import RATE
 from sidtool.corpus.utterance import Utterance, by_speaker
+from sidtool.corpus.voices import call, make_voice
+from sidtool.corpus.writer import generated_folder, write_wav
 from sidtool.errors import SidtoolError, raise_all
 from sidtool.files import StrPath
+from sidtool.parallel import ordered_map
 
 log = logging.getLogger(__name__)
 
@@ -47,3 +52,29 @@ def prepare_ntimit(
     write_datadirs({Path(out, name): utterances for name, utterances in splits.items()})
     for name, utterances in splits.items():
         log.info("%s: %s", Path(out, name), describe(utterances))
+
+
+def prepare_librispeech(root: StrPath, out: StrPath) -> None:
+    """Write the data directory `out`: ten segments of 3 s from each reader under `root`."""
+    utterances = read_librispeech(os.fspath(root))
+    write_datadirs({Path(out): utterances})
+    log.info("%s: %s", out, describe(utterances))
+
+
+def prepare_synthetic(
+    out: StrPath, *, speakers: int = 60, seed: int = 0, jobs: int | None = None
+) -> None:
+    """Write ten telephone calls from each of `speakers` synthetic voices, in NTIMIT's tree."""
+    if not 0 < speakers <= MAX_SPEAKERS:
+        raise SidtoolError(f"--speakers {speakers}: give a number from 1 to {MAX_SPEAKERS}")
+    with generated_folder(out) as draft:
+
+        def record(number: int) -> int:
+            voice = make_voice(number, seed=seed)
+            folder = draft / ("test" if number % 3 == 2 else "train") / voice.region / voice.name
+            for sentence, name in enumerate(SENTENCE_NAMES):
+                write_wav(folder / f"{name}.wav", call(voice, sentence), RATE)
+            return SENTENCES
+
+        files = sum(ordered_map(record, range(speakers), jobs=jobs, label="voices"))
+    log.info("%s: %d synthetic speakers, %d files", out, speakers, files)

@@ -1,0 +1,99 @@
+"""One pass over a corpus's audio that gathers every problem instead of stopping at the first."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from sidtool.arrays import Rows, batches
+from sidtool.corpus.audio import read_audio
+from sidtool.corpus.channels import check_channel
+from sidtool.corpus.duplicates import duplicate_problems
+from sidtool.corpus.utterance import Utterance
+from sidtool.errors import SidtoolError, raise_all
+from sidtool.parallel import ordered_map
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+TASK_BYTES = 1 << 20  # Of audio files, for a worker at a time.
+
+
+@dataclass(frozen=True)
+class Visit(Generic[T]):
+    """What became of one utterance: a result, or a problem."""
+
+    utterance: Utterance
+    result: T | None = None
+    digest: str = ""  # Of its recording.
+    end: float = 0.0  # Seconds.
+    file_rate: int = 0
+    problem: str = ""
+
+
+def survey(
+    recordings: Sequence[Sequence[Utterance]],
+    action: Callable[[Utterance, Rows], T],
+    *,
+    rate: int,
+    channel: str | None = None,
+    jobs: int | None = None,
+    label: str = "",
+) -> Iterator[list[Visit[T]]]:
+    """Apply `action` to each utterance's samples, decoding each recording once; in batches.
+
+    A SidtoolError from `action` becomes that utterance's problem, after its name.
+    """
+    check_channel(channel)
+
+    def one_recording(utterances: Sequence[Utterance]) -> Iterator[Visit[T]]:
+        try:
+            audio = read_audio(utterances[0].source, rate=rate, channel=channel)
+        except SidtoolError as error:
+            yield from (Visit(each, problem=str(error)) for each in utterances)
+            return
+        for each in utterances:
+            end, where, result, problem = each.start, "", None, ""
+            try:
+                end, where = audio.end_of(each), f"{each.name}: "
+                result = action(each, audio.cut(each))
+            except SidtoolError as error:
+                problem = f"{where}{error}"
+            yield Visit(each, result, audio.digest, end, audio.file_rate, problem)
+
+    def task(batch: range) -> list[Visit[T]]:
+        return [visit for index in batch for visit in one_recording(recordings[index])]
+
+    sizes = [_size(utterances[0].source) for utterances in recordings]
+    return ordered_map(task, batches(sizes, TASK_BYTES), jobs=jobs, label=label)
+
+
+def problems_of(visits: Sequence[Visit[Any]]) -> tuple[list[str], list[str]]:
+    """Messages for the unusable audio, and for the same audio under two speakers' names."""
+    good = [visit for visit in visits if not visit.problem]
+    doubled = duplicate_problems(
+        [visit.utterance for visit in good],
+        [visit.digest for visit in good],
+        [visit.end for visit in good],
+    )
+    # A bad recording is the problem of all its segments.
+    return list(dict.fromkeys(visit.problem for visit in visits if visit.problem)), doubled
+
+
+def raise_or_skip(visits: Sequence[Visit[Any]], *, skip_bad: bool) -> None:
+    """Raise for every problem; with `skip_bad`, only warn of unusable audio if some is usable."""
+    unusable, doubled = problems_of(visits)
+    if not skip_bad or all(visit.problem for visit in visits):
+        raise_all(unusable, "no utterance is usable" if skip_bad else "--skip-bad goes on without")
+    raise_all(doubled)
+    for problem in unusable:
+        log.warning("skipped %s", problem)
+
+
+def _size(source: str) -> int:
+    try:
+        return os.stat(source).st_size
+    except (OSError, ValueError):  # A command, or a file whose turn will say what is wrong.
+        return TASK_BYTES // 8

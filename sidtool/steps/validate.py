@@ -1,0 +1,65 @@
+"""Checking a corpus: its lists and all of its audio, in one pass."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from sidtool.arrays import Rows
+from sidtool.corpus.reader import scan_corpus
+from sidtool.corpus.survey import problems_of, survey
+from sidtool.corpus.utterance import Utterance, by_recording
+from sidtool.features.pfs import Pfs
+from sidtool.files import StrPath
+
+SHORTEST = 5
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Every problem of a corpus, and a summary of the part that is usable."""
+
+    problems: list[str]
+    speakers: int
+    utterances: int
+    hours: float
+    rates: dict[int, int]  # Files at each sample rate in Hz.
+    genders: dict[str, int]  # Speakers with each label.
+    regions: dict[str, int]
+    shortest: dict[str, float]  # Seconds of audio of the speakers who have the least.
+
+
+def validate(
+    data: StrPath,
+    *,
+    rate: int = Pfs.rate,
+    channel: str | None = None,
+    allow_commands: bool = False,
+    jobs: int | None = None,
+) -> Validation:
+    """Find all that `extract` would refuse in `data` at the analysis rate `rate`."""
+    front_end = Pfs(rate=rate)
+
+    def analyse(_: Utterance, samples: Rows) -> None:
+        front_end.extract(samples)
+
+    corpus, problems = scan_corpus(data, allow_commands=allow_commands)
+    parts = survey(
+        by_recording(corpus), analyse, rate=rate, channel=channel, jobs=jobs, label="validate"
+    )
+    visits = [visit for part in parts for visit in part]
+    unusable, doubled = problems_of(visits)
+    good = [visit for visit in visits if not visit.problem]
+    seconds = dict.fromkeys(sorted(each.speaker for each in corpus), 0.0)
+    for visit in good:
+        seconds[visit.utterance.speaker] += visit.end - visit.utterance.start
+    people = {visit.utterance.speaker: visit.utterance for visit in good}.values()
+    files = {visit.utterance.source: visit.file_rate for visit in good}
+    return Validation(
+        problems=problems + unusable + doubled,
+        speakers=len(people),
+        utterances=len(good),
+        hours=sum(seconds.values()) / 3600,
+        rates=dict(Counter(sorted(files.values()))),
+        genders=dict(Counter(sorted(each.gender for each in people if each.gender))),
+        regions=dict(Counter(sorted(each.region for each in people if each.region))),
+        shortest=dict(sorted(seconds.items(), key=lambda item: item[1])[:SHORTEST]),
+    )
