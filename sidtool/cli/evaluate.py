@@ -1,0 +1,71 @@
+"""`sidtool evaluate`."""
+
+import json
+from typing import Any
+
+import click
+
+from sidtool.cli import options
+from sidtool.evaluation.results import sheets
+from sidtool.evaluation.summary import Measures
+from sidtool.steps.evaluate import evaluate
+
+
+@click.command(epilog="Example: sidtool evaluate --top 2 pfs.h5 2best.h5")
+@click.argument("scores", nargs=-1, required=True)
+@options.as_json
+@click.option("--names", metavar="NAME,...", show_default="file names", help="The systems' names.")
+@click.option(
+    "--top",
+    type=click.IntRange(1),
+    multiple=True,
+    help="Also the oracle N-best rate: the speaker is among the best N. May be repeated.",
+)
+@click.option(
+    "--by",
+    type=click.Choice(["gender", "region", "speaker"]),
+    multiple=True,
+    help="Also the rate for each of these. May be repeated.",
+)
+@click.option(
+    "--confusion", is_flag=True, help="Also the confusions by region and gender, and by speaker."
+)
+@click.option("--population", is_flag=True, help="Also the mean rate in smaller populations.")
+@click.option(
+    "--runs", is_flag=True, help="SCORES are repeats of one experiment: give mean and deviation."
+)
+@click.option(
+    "--detection/--no-detection",
+    default=None,
+    show_default="where the scores allow",
+    help="EER, minDCF and Cllr.",
+)
+@click.option(
+    "--p-target",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=Measures.p_target,
+    help="Prior of a same-speaker pair, for minDCF.",
+)
+@click.option(
+    "--false-accept",
+    type=click.FloatRange(0, 100),
+    multiple=True,
+    default=Measures.false_accept,
+    help="Percentage of strangers named, at which to give the open-set rates. May be repeated.",
+)
+@click.option("--threshold", type=float, help="Also the open-set rates at this score.")
+@click.option(
+    "--bootstrap",
+    type=click.IntRange(0),
+    default=Measures.bootstrap,
+    help="Draws of the speakers, for the interval of a difference.",
+)
+@options.seed
+def command(scores: tuple[str, ...], as_json: bool, names: str | None, **given: Any) -> None:
+    """Measure the systems in the archives SCORES, and compare each later one with the first."""
+    chosen = None if names is None else [name.strip() for name in names.split(",")]
+    result = evaluate(*scores, names=chosen, **given)
+    if as_json:
+        click.echo(json.dumps(result))
+    else:
+        click.echo("\n\n".join(sheet.as_text() for sheet in sheets(result)))

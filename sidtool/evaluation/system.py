@@ -1,0 +1,100 @@
+"""A system's answers to its trials, and what each trial came to."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sidtool.arrays import Array
+from sidtool.decision.ranking import Coverage, Ranking
+from sidtool.errors import SidtoolError
+from sidtool.models.base import ScoreType
+from sidtool.tables import Table, concatenate, positions
+
+NOWHERE = np.iinfo(np.int32).max
+"""The place of a speaker who is not among a trial's candidates."""
+
+Blocks = Callable[[], Iterator[tuple[range, Ranking]]]
+"""Reads all the trials' rankings anew, some neighbouring trials at a time."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class System:
+    """Trials, enrolled speakers and rankings, with all that qualifies a figure drawn from them."""
+
+    name: str
+    trials: Table  # id, speaker, gender, region, frames
+    speakers: Table  # id, gender, region
+    blocks: Blocks
+    score_type: ScoreType = ScoreType.SUMMED
+    coverage: Coverage = Coverage.ALL
+    pooled: bool = False
+    oracle: bool = False
+    overlap: int = 0
+    pruned: bool = False
+    depth: int | None = None  # How many of a trial's first places can be trusted, if not all.
+
+    @property
+    def population(self) -> int:
+        return len(self.speakers["id"])
+
+    @property
+    def searched(self) -> bool:
+        """Whether the candidates come from a search, so that the first is an identification."""
+        return self.coverage is not Coverage.TRIAL_LIST
+
+    @cached_property
+    def truth(self) -> Array:
+        """The row of each trial's own speaker, or -1 for a stranger."""
+        return positions(self.speakers["id"], self.trials["speaker"])
+
+    @cached_property
+    def outcomes(self) -> Table:
+        """For each trial: its number of `candidates`, the `best` of them (or -1) and its
+        `best_score`, and the true speaker's `place`, from 0, and `true_score`."""
+        parts = []
+        for trials, ranking in self.blocks():
+            place, true_score = locate(ranking, self.truth[trials.start : trials.stop])
+            best, best_score = ranking.at(0)
+            parts.append(
+                {
+                    "candidates": ranking.counts,
+                    "best": best,
+                    "best_score": best_score,
+                    "place": place,
+                    "true_score": true_score,
+                }
+            )
+        return concatenate(parts)
+
+    def hits(self, top: int = 1) -> Array:
+        """Whether each trial's speaker is among its `top` best. Skipped trials and strangers'
+        never are."""
+        if not self.searched:
+            raise SidtoolError(
+                f"{self.name}: holds only listed pairs, which give no identification rate; "
+                "score again without --trials"
+            )
+        if self.depth is not None and top > self.depth:
+            raise SidtoolError(
+                f"{self.name}: only each trial's best {self.depth} are known, not its best {top}; "
+                f"score again without {'pruning' if self.pruned else '--top'}"
+            )
+        hits: Array = self.outcomes["place"] < top
+        return hits
+
+    def places_of(self, speakers: Array) -> Array:
+        """Where each trial ranks one speaker, given by row."""
+        return np.concatenate(
+            [locate(ranking, speakers[t.start : t.stop])[0] for t, ranking in self.blocks()]
+        )
+
+
+def locate(ranking: Ranking, speakers: Array) -> tuple[Array, Array]:
+    """The place and score of one speaker in each trial; `NOWHERE` and -inf if it has none."""
+    found = np.flatnonzero(ranking.candidates == np.repeat(speakers, ranking.counts))
+    trials = np.searchsorted(ranking.offsets, found, side="right") - 1
+    places, scores = np.full(len(ranking), NOWHERE), np.full(len(ranking), -np.inf, np.float32)
+    places[trials], scores[trials] = found - ranking.offsets[trials], ranking.scores[found]
+    return places, scores

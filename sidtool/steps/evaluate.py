@@ -1,0 +1,101 @@
+"""From score archives to figures."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sidtool.archive.base import Config
+from sidtool.archive.scores import ScoreArchive
+from sidtool.decision.ranking import Coverage
+from sidtool.errors import SidtoolError
+from sidtool.evaluation.summary import Figures, Measures, compare, describe, over_runs
+from sidtool.evaluation.system import System
+from sidtool.files import StrPath
+
+PRUNED_DEPTH = 2  # Pruning guards the first two places only.
+
+
+def evaluate(
+    *scores: StrPath, names: Sequence[str] | None = None, runs: bool = False, **measures: Any
+) -> Figures:
+    """Measure each score archive, and compare each later one with the first.
+
+    With `runs` they are repeats of one experiment, whose trials may differ: they are averaged,
+    not compared. `measures` are the fields of `Measures`. The result is what `--json` prints.
+    """
+    wanted = Measures(**measures)
+    names = _distinct_names(scores) if names is None else names
+    if not len(scores) == len(names) == len(set(names)):
+        raise SidtoolError(f"--names needs {len(scores)} different names, one for each archive")
+    with ExitStack() as stack:
+        archives = [stack.enter_context(ScoreArchive(path)) for path in scores]
+        first, *others = systems = [system_of(a, n) for a, n in zip(archives, names, strict=True)]
+        if not runs:
+            for archive in archives[1:]:
+                archive.require_trials(first.trials, archives[0].utterances, scores[0])
+        compared = [s for s in others if s.searched and first.searched and not runs]
+        result: Figures = {
+            "systems": [describe(system, wanted) for system in systems],
+            "comparisons": [compare(first, later, wanted) for later in compared],
+        }
+        if runs:
+            result["runs"] = over_runs(systems)
+        return result
+
+
+def system_of(archive: ScoreArchive, name: str) -> System:
+    """The system whose answers an open archive holds."""
+    if len(archive.offsets) < 2:
+        raise SidtoolError(f"{archive.path}: holds no trials; score some test speech")
+    stages = list(_stages(archive.config))
+    pruned = any(stage.get("pruned") for stage in stages)
+    limits = [stage["top"] for stage in stages if isinstance(stage.get("top"), int)]
+    if archive.coverage is Coverage.TOP:
+        limits.append(int(np.diff(archive.offsets).max()))
+    if pruned:
+        limits.append(PRUNED_DEPTH)
+    population = len(archive.speakers["id"])
+    return System(
+        name=name,
+        trials=archive.trials,
+        speakers=archive.speakers,
+        blocks=archive.rankings,
+        score_type=archive.score_type,
+        coverage=archive.coverage,
+        pooled=archive.config["pooled"],
+        oracle=archive.config["oracle"],
+        overlap=archive.config["overlap"],
+        pruned=pruned,
+        depth=min((limit for limit in limits if limit < population), default=None),
+    )
+
+
+def _stages(config: Config) -> Iterator[Config]:
+    """A score archive's configuration, and those of the archives that it was made from.
+
+    Short lists are left out: a search among them ranks every candidate that it has.
+    """
+    yield config
+    for key, value in config.items():
+        for inner in value if isinstance(value, list) else [value]:
+            if key != "groups" and isinstance(inner, dict) and "coverage" in inner:
+                yield from _stages(inner)
+
+
+def _distinct_names(paths: Sequence[StrPath]) -> list[str]:
+    """Each file's stem, with as many of its folders as tell it from the others."""
+    parts = [(*Path(os.path.abspath(path)).parent.parts[1:], Path(path).stem) for path in paths]
+    names, seen = [], Counter[str]()
+    for own in parts:
+        length = 1
+        while length < len(own) and any(o != own and o[-length:] == own[-length:] for o in parts):
+            length += 1
+        name = "/".join(own[-length:])
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return names
