@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -28,12 +28,12 @@ def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> l
     for name in ("wav.scp", "utt2spk"):
         if not os.path.exists(os.path.join(folder, name)):
             raise SidtoolError(f"{folder}: no {name}; a data directory needs wav.scp and utt2spk")
-    known = len(problems)
     recordings = read_table(os.path.join(folder, "wav.scp"), "recording path...", problems)
     owners = read_table(os.path.join(folder, "utt2spk"), "utterance speaker", problems)
     segments = _optional(folder, "segments", "utterance recording start end", problems)
-    if len(problems) == known:  # A line that could not be read is not also reported as missing.
-        audio = (recordings, "wav.scp") if segments is None else (segments, "segments")
+    audio = (recordings, "wav.scp") if segments is None else (segments, "segments")
+    if len(owners.unread) <= len(owners) and len(audio[0].unread) <= len(audio[0]):
+        # Or else one list is mostly in the wrong form, and has been told so line by line.
         problems += _unmatched(*audio, owners, "utt2spk") + _unmatched(owners, "utt2spk", *audio)
         _check_spk2utt(folder, owners, problems)
     sources = _sources(recordings, problems, allow_commands)
@@ -58,8 +58,8 @@ def read_labels(
     folder: str, speakers: set[str], problems: list[str]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Genders and regions by speaker, from `spk2gender` and `spk2region` where they exist."""
-    genders = _optional(folder, "spk2gender", "speaker gender", problems) or {}
-    regions = _optional(folder, "spk2region", "speaker region...", problems) or {}
+    genders = _optional(folder, "spk2gender", "speaker gender", problems) or Table()
+    regions = _optional(folder, "spk2region", "speaker region...", problems) or Table()
     for table in (genders, regions):
         problems += [
             f"{origin}: speaker {key!r} has no utterances; correct the name or remove the line"
@@ -86,16 +86,15 @@ def _unmatched(table: Table, name: str, other: Table, other_name: str) -> list[s
     return [
         f"{origin}: utterance {key!r} is not in {other_name}; add it there or remove it from {name}"
         for key, (_, origin) in table.items()
-        if key not in other
+        if other.lacks(key)
     ]
 
 
 def _check_spk2utt(folder: str, owners: Table, problems: list[str]) -> None:
-    known = len(problems)
     speakers = _optional(folder, "spk2utt", "speaker utterances...", problems)
-    if speakers is None or len(problems) > known:
+    if speakers is None or speakers.unread:
         return
-    listed: Table = {}
+    listed = Table()
     for speaker, ((keys,), origin) in speakers.items():
         for key in keys.split():
             if key in listed:
@@ -144,11 +143,19 @@ def _segments(
                 f"{origin}: {first} to {last} is not a time range; give seconds such as 0.5 3.25, "
                 "with start < end, or end -1 for the end of the recording"
             )
-        elif recording not in recordings:
+        elif recordings.lacks(recording):
             problems.append(f"{origin}: recording {recording!r} is not in wav.scp; add it there")
         elif recording in sources:
             pieces[key] = sources[recording], start, None if end == -1 else end, origin
     return pieces
+
+
+def refuse_output_among_speakers(out: StrPath, corpora: Iterable[StrPath]) -> None:
+    """Raise if `out` is inside a folder per speaker, where it would pass for a speaker's."""
+    for corpus in corpora:
+        inside = Path(corpus).resolve() in Path(out).resolve().parents
+        if inside and not is_datadir(os.fspath(corpus)):
+            raise SidtoolError(f"{out}: inside the corpus {corpus}; choose a place outside it")
 
 
 def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]]) -> None:

@@ -15,7 +15,16 @@ NOT_IN_NAMES = re.compile(r"[\x00-\x1f\udc80-\udcff]")  # Controls, and bytes th
 # White space, control characters, bytes that are not UTF-8, and a % that would look like an escape.
 _UNFIT_FOR_KEY = re.compile(r"[\s\x00-\x1f\x7f\ufeff\udc80-\udcff]|%(?=[0-9A-F]{2})")
 
-Table = dict[str, tuple[list[str], str]]  # For each key, its other fields and its "file:line".
+
+class Table(dict[str, tuple[list[str], str]]):
+    """For each key of a list, its other fields and its "file:line"."""
+
+    def __init__(self) -> None:
+        self.unread: set[str] = set()  # The first fields of lines that had the wrong form.
+
+    def lacks(self, key: str) -> bool:
+        """Whether no line, good or bad, starts with `key`."""
+        return key not in self and key not in self.unread
 
 
 def as_key(name: str) -> str:
@@ -61,11 +70,12 @@ def read_table(path: StrPath, form: str, problems: list[str]) -> Table:
     """
     width = len(form.split())
     splits = width - 1 if form.endswith("...") else -1
-    table: Table = {}
+    table = Table()
     for line, origin in read_lines(path):
         key, *fields = line.split(None, splits)
         if len(fields) != width - 1:
             problems.append(_misshapen(origin, form, line))
+            table.unread.add(key)
         elif key in table:
             problems.append(f"{origin}: duplicate key {key!r}, also at {table[key][1]}; keep one")
         else:

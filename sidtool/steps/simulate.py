@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sidtool.arrays import Rows, blocks
-from sidtool.corpus.datadir import fill_datadir
+from sidtool.corpus.datadir import fill_datadir, refuse_output_among_speakers
 from sidtool.corpus.decode import BLOCK_SAMPLES
 from sidtool.corpus.reader import describe, read_corpus
 from sidtool.corpus.seeds import generator
@@ -41,6 +41,7 @@ def simulate(
     Ids, speakers, genders and regions are kept. A call depends only on `seed` and its id. With
     `line` None the speech passes through the codec alone.
     """
+    refuse_output_among_speakers(out, [data])
     recordings = by_recording(read_corpus(data, allow_commands=allow_commands))
     with generated_folder(out, [data, *(group[0].source for group in recordings)]) as draft:
 

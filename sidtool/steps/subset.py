@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sidtool.corpus.audio import read_audio
-from sidtool.corpus.datadir import write_datadirs
+from sidtool.corpus.datadir import refuse_output_among_speakers, write_datadirs
 from sidtool.corpus.reader import describe, read_corpus
 from sidtool.corpus.seeds import generator
 from sidtool.corpus.utterance import Utterance, by_recording, by_speaker
@@ -42,6 +42,7 @@ def subset(
     if seconds is not None and not 0 < seconds < math.inf:
         raise SidtoolError(f"--seconds {seconds:g}: give a time above 0")
     refuse_input_as_output(out, data)
+    refuse_output_among_speakers(out, data)
     chosen = _combine(data, allow_commands)
     if regions:
         chosen = _with_label(chosen, "region", regions)
