@@ -17,7 +17,10 @@ from sidtool.steps.rescore import rescore
 @click.argument("output", metavar="RESCORED")
 @click.option("--nbest", type=click.IntRange(1), default=2, help="Candidates to reorder (N).")
 @click.option(
-    "--delta", default=30.0, help="Rescore where the best score leads by less (δ); inf for always."
+    "--delta",
+    type=float,
+    show_default="30 after summed likelihoods, else inf",
+    help="Rescore where the best score leads by less (δ); inf for always.",
 )
 @options.subset
 @options.allow_overlap

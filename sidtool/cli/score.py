@@ -16,12 +16,16 @@ from sidtool.steps.score import score
 @options.subset
 @click.option("--top", type=click.IntRange(1), show_default="all", help="Candidates to keep.")
 @click.option(
+    "--prune", is_flag=True, help="Drop hopeless speakers on a few frames; the best two stay."
+)
+@click.option(
     "--groups",
     metavar="SCORES",
     help="Search only each trial's candidates in this archive, from `group` or `score --top`.",
 )
 @click.option("--trials", metavar="FILE", help="Score only the pairs in this Kaldi trial list.")
 @options.allow_overlap
+@options.audio
 @options.shard
 @options.jobs
 def command(**given: Any) -> None:

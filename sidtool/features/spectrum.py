@@ -10,8 +10,10 @@ FLOOR = 1e-8  # Of a frame's mean power: being relative, it does not make featur
 
 def magnitude_spectrum(frames: Array, fft_size: int) -> Array:
     """|DFT| / √fft_size of zero-padded frames: (frames, fft_size / 2 + 1)."""
-    # With norm="ortho" NumPy keeps float32 frames in float32.
-    magnitude: Array = np.abs(np.fft.rfft(frames, fft_size, norm="ortho"))
+    # NumPy's FFT is vectorised only on rows that need no padding, and float32 only with a norm.
+    padded = np.zeros((len(frames), fft_size), frames.dtype)
+    padded[:, : frames.shape[1]] = frames
+    magnitude: Array = np.abs(np.fft.rfft(padded, norm="ortho"))
     return magnitude
 
 

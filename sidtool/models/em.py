@@ -21,9 +21,9 @@ class Em(Settings):
 
     mixtures: int = setting(32, "Gaussians in a mixture.", least=1, most=2048)
     iterations: int = setting(50, "Most EM iterations.", least=1)
-    tolerance: float = setting(0.02, "Stop EM when a frame's log likelihood gains less.", least=0)
+    tolerance: float = setting(0.1, "Stop EM when a frame's log likelihood gains less.", least=0)
     variance_floor: float = setting(
-        0.1, "Least variance, as a share of the training data's.", least=1e-4, most=1
+        0.5, "Least variance, as a share of the training data's.", least=1e-4, most=1
     )
     frames_per_mixture: int = setting(
         20, "Use fewer mixtures where there are fewer frames than this for each.", least=2

@@ -56,14 +56,30 @@ class Likelihoods:
                 scores[present, some] += sums.T
         return scores
 
+    def estimates(self, frames: Array, speakers: Array | None) -> Array:
+        """(frames, speakers) of log likelihoods from the best mixture alone, at half the cost."""
+        chosen = slice(None) if speakers is None else speakers
+        stack = self.stack[chosen]
+        expanded = np.ascontiguousarray(expand(frames - self.centre).T)
+        best = np.empty((len(stack), len(frames)), np.float32)
+        for some in blocks(len(stack), max(1, BLOCK_VALUES // stack.shape[1] // len(frames))):
+            _densities(stack[some], expanded).max(axis=1, out=best[some])
+        best += self.shifts[chosen, None].astype(np.float32)
+        return best.T
+
+
+def _densities(stack: Array, expanded: Array) -> Array:
+    """(speakers, mixtures, frames), as one matrix product."""
+    product: Array = stack.reshape(-1, len(expanded)) @ expanded
+    return product.reshape(*stack.shape[:2], -1)
+
 
 def _frame_likelihoods(stack: Array, expanded: Array) -> Array:
     """(speakers, frames) from shifted projections (speakers, mixtures, n) and (n, frames)."""
-    speakers, mixtures, width = stack.shape
-    densities = stack.reshape(-1, width) @ expanded
+    densities = _densities(stack, expanded)
     with np.errstate(all="ignore"):
         np.exp(densities, out=densities)
-        sums = np.ones(mixtures, np.float32) @ densities.reshape(speakers, mixtures, -1)
+        sums = np.ones(stack.shape[1], np.float32) @ densities
         likelihoods: Array = np.log(sums)
     if sums.min() < LEAST_SUM or sums.max() == np.inf:
         again = ((sums < LEAST_SUM) | (sums == np.inf)).any(axis=0)

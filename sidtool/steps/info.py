@@ -2,27 +2,19 @@
 
 from typing import Any
 
-from sidtool.archive.base import Archive, kind_of, read
+from sidtool.archive.base import read
 from sidtool.archive.features import FeatureArchive
+from sidtool.archive.kinds import open_any
 from sidtool.archive.models import ModelArchive
-from sidtool.archive.scores import ScoreArchive
-from sidtool.errors import SidtoolError
 from sidtool.files import StrPath
-
-KINDS: dict[str | None, type[Archive]] = {
-    reader.kind: reader for reader in (FeatureArchive, ModelArchive, ScoreArchive)
-}
 
 
 def info(path: StrPath) -> dict[str, Any]:
     """The archive's kind, versions, sizes and configuration; for models, who is enrolled."""
-    kind = kind_of(path)
-    if kind not in KINDS:
-        raise SidtoolError(f"{path}: an archive of unknown kind {kind!r}")
-    with KINDS[kind](path, allow_shard=True) as archive:
+    with open_any(path) as archive:
         file = archive.file
         found: dict[str, Any] = {
-            "kind": kind,
+            "kind": archive.kind,
             "format_version": int(file.attrs["format_version"]),
             "sidtool_version": str(file.attrs["sidtool_version"]),
         }

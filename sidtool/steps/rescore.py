@@ -28,6 +28,8 @@ from sidtool.tables import Table, positions, text
 
 log = logging.getLogger(__name__)
 
+DELTA = 30.0  # The thesis's choice (Table 5.5).
+
 
 def rescore(
     scores: StrPath,
@@ -36,7 +38,7 @@ def rescore(
     output: StrPath,
     *,
     nbest: int = 2,
-    delta: float = 30.0,
+    delta: float | None = None,
     subset: StrPath | None = None,
     enroll_subset: StrPath | None = None,
     back_end: BackEnd | None = None,
@@ -49,14 +51,17 @@ def rescore(
 
     `features` are the second system's test features. `second` is its models, or its enrollment
     features: then only the short-listed speakers are trained, as `train` would with
-    `enroll_subset`, `back_end`, `columns` and `seed`.
+    `enroll_subset`, `back_end`, `columns` and `seed`. By default `delta` is 30 for summed
+    likelihoods; after any other type of score, every trial is rescored.
     """
     refuse_input_as_output(output, [scores, second, features])
-    if nbest < 1 or not delta >= 0:
+    if nbest < 1 or not (delta is None or delta >= 0):
         raise SidtoolError(f"--nbest must be at least 1 and --delta 0, not {nbest} and {delta}")
     with ExitStack() as stack:
         first = stack.enter_context(ScoreArchive(scores))
         first.require_search("rescoring")
+        if delta is None:
+            delta = DELTA if first.score_type is ScoreType.SUMMED else math.inf
         if first.score_type is ScoreType.RANK and delta != math.inf:
             raise SidtoolError(
                 f"{scores}: holds ranks, whose differences δ cannot measure; give --delta inf"

@@ -12,19 +12,24 @@ from sidtool.archive.features import IMPORTED, FeatureArchive
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
 from sidtool.arrays import Array, batches
+from sidtool.decision import pruning
 from sidtool.decision.ranking import Coverage, Ranking, search
 from sidtool.errors import SidtoolError
 from sidtool.features import FRONT_ENDS
 from sidtool.files import StrPath, refuse_input_as_output
+from sidtool.models.base import Scorer, Speech
+from sidtool.models.likelihood import Likelihoods
 from sidtool.parallel import ordered_map
 from sidtool.steps.checks import count_overlap, require_same_front_end
-from sidtool.steps.extract import extract
 from sidtool.steps.selection import Selection
 from sidtool.steps.shards import Shard
-from sidtool.steps.short_lists import enrolled_rows, listed_trials
+from sidtool.steps.short_lists import candidates_in, listed_trials
 
 TASK_VECTORS = 4096
-TASK_SCORES = 1 << 21
+TASK_SCORES = 1 << 20
+
+ShortLists = Callable[[range, Sequence[Speech]], Sequence[Array] | None]
+"""Gives the speakers to search for some trials, from their numbers or their speech."""
 
 
 def score(
@@ -35,28 +40,30 @@ def score(
     pool: bool = False,
     subset: StrPath | None = None,
     top: int | None = None,
+    prune: bool = False,
     groups: StrPath | None = None,
     trials: StrPath | None = None,
     allow_overlap: bool = False,
+    channel: str | None = None,
+    allow_commands: bool = False,
+    skip_bad: bool = False,
     shard: Shard | None = None,
     jobs: int | None = None,
 ) -> None:
     """Score each test utterance, or with `pool` each test speaker, against the enrolled speakers.
 
-    `features` is a feature archive, or a corpus to extract as the models require. The search
-    covers everyone, or the candidates in the score archive `groups`, or the pairs in the Kaldi
-    list `trials`. `top` keeps only each trial's best.
+    `features` is a feature archive, or a corpus to extract as the models require (with `channel`,
+    `allow_commands` and `skip_bad`). The search covers everyone, or those whom `prune` leaves, or
+    the candidates in the score archive `groups`, or the pairs in the Kaldi list `trials`. `top`
+    keeps only each trial's best.
     """
     refuse_input_as_output(output, [models, features, groups, trials])
-    if trials is not None and (groups is not None or top is not None):
-        raise SidtoolError("--trials scores every listed pair; leave out --groups and --top")
+    if prune + (groups is not None) + (trials is not None) > 1:
+        raise SidtoolError("give only one of --prune, --groups and --trials")
+    if top is not None and (top < 1 or trials is not None):
+        raise SidtoolError("--top must be at least 1, and --trials keeps every listed pair")
     with ExitStack() as stack:
         enrolled = stack.enter_context(ModelArchive(models))
-        archive = stack.enter_context(FeatureArchive(_features(features, enrolled, stack, jobs)))
-        require_same_front_end(enrolled, archive)
-        tests = Selection.of(
-            archive, subset, by="speaker" if pool else "id", columns=enrolled.columns
-        )
         config: Config = {
             "score_type": enrolled.back_end.score_type,
             "coverage": Coverage.ALL if top is None or top >= len(enrolled.bank) else Coverage.TOP,
@@ -67,34 +74,59 @@ def score(
             "features": os.fspath(features),
             "subset": subset and os.fspath(subset),
         }
-        short_lists: Callable[[range], Sequence[Array] | None] = lambda _: None  # noqa: E731
+        if os.path.isdir(features) and enrolled.config["front_end"]["name"] != IMPORTED:
+            from sidtool.steps.extract import extract
+
+            corpus, features = features, f"{stack.enter_context(TemporaryDirectory())}/features.h5"
+            front_end = FRONT_ENDS.build(enrolled.config["front_end"])
+            extract(
+                corpus,
+                features,
+                front_end,
+                channel=channel,
+                allow_commands=allow_commands,
+                skip_bad=skip_bad,
+                jobs=jobs,
+            )
+        elif channel or skip_bad:
+            raise SidtoolError(f"{features}: not audio; give --channel and --skip-bad to `extract`")
+        archive = stack.enter_context(FeatureArchive(features))
+        require_same_front_end(enrolled, archive)
+        by = "speaker" if pool else "id"
+        tests = Selection.of(archive, subset, by=by, columns=enrolled.columns)
+        scorer = enrolled.back_end.scorer(enrolled.shared, enrolled.bank)
+        short_lists: ShortLists | None = None
         if trials is not None:
             tests, listed = listed_trials(trials, tests, enrolled.speakers["id"])
-            short_lists = lambda some: listed[some.start : some.stop]  # noqa: E731
+            short_lists = lambda some, _: listed[some.start : some.stop]  # noqa: E731
             config |= {"coverage": Coverage.TRIAL_LIST, "trials": os.fspath(trials)}
-        overlap = count_overlap(
+        config["overlap"] = count_overlap(
             enrolled.sources, tests.utterances("trial"), origin=enrolled.path, allow=allow_overlap
         )
         if groups is not None:
             first = stack.enter_context(ScoreArchive(groups))
-            short_lists = _candidates(first, tests, enrolled)
-            overlap = max(overlap, first.config["overlap"])
+            short_lists = candidates_in(first, tests, enrolled)
             config |= {
                 "coverage": Coverage.SHORT_LIST,
                 "oracle": first.config["oracle"],
+                "overlap": max(config["overlap"], first.config["overlap"]),
                 "groups": first.config | {"path": first.path},
             }
-        config["overlap"] = overlap
+        if prune:
+            short_lists = _pruned(scorer, enrolled, max(2, top or 0))
+            config |= {"coverage": Coverage.SHORT_LIST, "pruned": True}
         share = slice(0, len(tests))
         if shard:
             inputs = (*tests.utterances("trial").values(), *enrolled.sources.values())
             config, share = shard.mark(config, *inputs), shard.cut(len(tests), "trials")
-        scorer = enrolled.back_end.scorer(enrolled.shared, enrolled.bank)
         chosen = tests[share]
 
         def task(some: range) -> Ranking:
-            lists = short_lists(range(share.start + some.start, share.start + some.stop))
-            return search(scorer, chosen.read(some), lists, top=top)
+            speech = chosen.read(some)
+            numbers = range(share.start + some.start, share.start + some.stop)
+            return search(
+                scorer, speech, short_lists(numbers, speech) if short_lists else None, top=top
+            )
 
         write_scores(
             output,
@@ -114,24 +146,10 @@ def rank_in_parts(
     return ordered_map(task, batches(costs, 1), jobs=jobs, label="score")
 
 
-def _features(path: StrPath, models: ModelArchive, stack: ExitStack, jobs: int | None) -> StrPath:
-    """`path`, or if that is a corpus, a temporary archive of its features."""
-    if not os.path.isdir(path) or models.config["front_end"]["name"] == IMPORTED:
-        return path
-    archive = os.path.join(stack.enter_context(TemporaryDirectory()), "features.h5")
-    extract(path, archive, FRONT_ENDS.build(models.config["front_end"]), jobs=jobs)
-    return archive
-
-
-def _candidates(
-    first: ScoreArchive, tests: Selection, models: ModelArchive
-) -> Callable[[range], Sequence[Array]]:
-    first.require_trials(tests.labels("speaker"), tests.utterances("trial"), tests.features.path)
-    first.require_search("--groups")
-    rows = enrolled_rows(first, models.speakers["id"], models.path)
-    if len(rows) != len(models.bank):
+def _pruned(scorer: Scorer, models: ModelArchive, best: int) -> ShortLists:
+    if not isinstance(scorer, Likelihoods):
         raise SidtoolError(
-            f"{first.path}: covers {len(rows)} of the {len(models.bank)} speakers in "
-            f"{models.path}; enroll the same speakers in both"
+            f"{models.path}: --prune samples frames, but --model {models.back_end.name} does not "
+            "score frame by frame; leave it out"
         )
-    return lambda some: [np.sort(rows[best]) for best in first.ranking(some).short_lists()]
+    return lambda _, speech: pruning.prune(scorer.estimates, speech, len(models.bank), best=best)

@@ -1,7 +1,10 @@
 """Short lists from files: a Kaldi trial list, or the candidates in another score archive."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive
 from sidtool.arrays import Array
 from sidtool.corpus.lists import read_trials
@@ -42,3 +45,18 @@ def enrolled_rows(scores: ScoreArchive, speakers: Array, origin: str) -> Array:
             f"({some(missing, 3)}); enroll the same speakers in both"
         )
     return rows
+
+
+def candidates_in(
+    first: ScoreArchive, tests: Selection, models: ModelArchive
+) -> Callable[[range, object], list[Array]]:
+    """The function that reads some trials' candidates from `first`, as speakers of `models`."""
+    first.require_trials(tests.labels("speaker"), tests.utterances("trial"), tests.features.path)
+    first.require_search("--groups")
+    rows = enrolled_rows(first, models.speakers["id"], models.path)
+    if len(rows) != len(models.bank):
+        raise SidtoolError(
+            f"{first.path}: covers {len(rows)} of the {len(models.bank)} speakers in "
+            f"{models.path}; enroll the same speakers in both"
+        )
+    return lambda some, _: [np.sort(rows[best]) for best in first.ranking(some).short_lists()]
