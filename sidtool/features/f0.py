@@ -6,7 +6,7 @@ import numpy as np
 
 from sidtool.arrays import Array
 from sidtool.errors import SidtoolError
-from sidtool.features.spectrum import floored_log, power_spectrum
+from sidtool.features.spectrum import floored_log
 
 
 def period_range(rate: int, min_f0: float, max_f0: float) -> tuple[int, int]:
@@ -18,25 +18,26 @@ def period_range(rate: int, min_f0: float, max_f0: float) -> tuple[int, int]:
     return math.floor(rate / max_f0), math.ceil(rate / min_f0)
 
 
-def real_cepstrum(frames: Array, fft_size: int, weights: Array | None = None) -> Array:
-    """The inverse DFT of ln |DFT| of windowed frames: (frames, fft_size / 2 + 1).
+def real_cepstrum(power: Array, weights: Array | None = None) -> Array:
+    """The inverse DFT of ln |DFT|, from and to (frames, fft_size / 2 + 1).
 
-    Column n is the quefrency of n samples, and none depends on the gain. `weights`
-    (fft_size / 2 + 1,) confines the analysis to a band: the log spectrum, less its mean there, is
-    multiplied by them.
+    Column n is the quefrency of n samples, and none depends on the gain. `weights`, one for each
+    bin, confine the analysis to a band: they multiply the log spectrum, less its mean there.
     """
-    spectrum = floored_log(power_spectrum(frames, fft_size))
+    spectrum = floored_log(power)
     if weights is not None:
         spectrum -= (spectrum @ (weights / weights.sum()))[:, None]
         spectrum *= weights
-    cepstra: Array = 0.5 * np.fft.irfft(spectrum, fft_size)[:, : fft_size // 2 + 1]
+    cepstra: Array = 0.5 * np.fft.irfft(spectrum)[:, : power.shape[1]]
     return cepstra
 
 
-def normalised_autocorrelation(frames: Array, longest: int) -> Array:
-    """r[k] / r[0] for k = 0 … longest + 1, by FFT: (frames, longest + 2). Silence gives zeros."""
-    fft_size = 1 << (frames.shape[1] + longest).bit_length()
-    lags = np.fft.irfft(power_spectrum(frames, fft_size), fft_size)[:, : longest + 2]
+def normalised_autocorrelation(power: Array, longest: int) -> Array:
+    """r[k] / r[0] for k = 0 … longest + 1, from power spectra: (frames, longest + 2).
+
+    The FFT must exceed the frame by `longest` + 1 samples, or the lags wrap round.
+    """
+    lags = np.fft.irfft(power)[:, : longest + 2]
     normalised: Array = lags / (lags[:, :1] + 1e-30)
     return normalised
 

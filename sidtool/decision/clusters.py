@@ -1,0 +1,92 @@
+"""Groups found in the data, of which a trial searches all that are plausible.
+
+A group is one Gaussian with a full covariance. Its likelihood depends on speech only through the
+mean of zzᵀ, for z = [x, 1], so once that is taken no step costs anything for each frame.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sidtool.arrays import Array
+from sidtool.decision.groups import Detector, Enrollment, Groups
+from sidtool.models.base import Speech, generator
+from sidtool.models.em import LEAST_VARIANCE
+from sidtool.settings import setting
+
+MOST_ITERATIONS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clusters(Detector):
+    name = "clusters"
+
+    clusters: int = setting(128, "Most groups to make.", least=1)
+    share: float = setting(0.3, "Share of the speakers that a trial may search.", least=0, most=1)
+    least_speakers: int = setting(10, "Speakers that it may search, whatever the share.", least=1)
+
+    def fit(self, enrollment: Enrollment, *, seed: int, jobs: int | None) -> Groups:
+        speakers = _regularised(scatter(enrollment.speakers))
+        members, centres = k_means(speakers, self.clusters, generator(seed, self.name))
+        gaussians = Gaussians.of(centres)
+        return Groups(
+            [f"c{number:0{len(str(len(centres)))}}" for number in range(1, len(centres) + 1)],
+            members,
+            lambda trials: gaussians.log_likelihoods(scatter(trials)),
+            budget=max(self.least_speakers, int(self.share * len(members))),
+        )
+
+
+@dataclass(frozen=True)
+class Gaussians:
+    """Full-covariance Gaussians, as the linear functions of a scatter matrix that they are."""
+
+    weights: Array  # (gaussians, (dimensions + 1)²)
+
+    @classmethod
+    def of(cls, moments: Array) -> "Gaussians":
+        """From each one's M = E[zzᵀ]: zᵀM⁻¹z is 1 + the squared Mahalanobis distance, |M| = |Σ|."""
+        weights = np.linalg.inv(moments)
+        dimensions = moments.shape[1] - 1
+        weights[:, -1, -1] += np.linalg.slogdet(moments)[1] + dimensions * np.log(2 * np.pi) - 1
+        return cls(-0.5 * weights.reshape(len(moments), -1))
+
+    def log_likelihoods(self, scatters: Array) -> Array:
+        """(trials, gaussians), summed over the frames of each `scatter`."""
+        likelihoods: Array = scatters.reshape(len(scatters), -1) @ self.weights.T
+        return likelihoods
+
+
+def scatter(trials: Sequence[Speech]) -> Array:
+    """float64 (trials, dimensions + 1, dimensions + 1): Σ zzᵀ, whose last value counts frames."""
+    matrices = []
+    for speech in trials:
+        extended = np.ones((sum(map(len, speech)), speech[0].shape[1] + 1))
+        np.concatenate(speech, out=extended[:, :-1])
+        matrices.append(extended.T @ extended)
+    return np.array(matrices)
+
+
+def k_means(moments: Array, count: int, random: "np.random.Generator") -> tuple[Array, Array]:
+    """Each speaker's group and each group's moments; the distance is Kullback-Leibler's."""
+    centres = moments[random.permutation(len(moments))[:count]]
+    members = np.empty(0, int)
+    for _ in range(MOST_ITERATIONS):
+        nearest = Gaussians.of(centres).log_likelihoods(moments).argmax(axis=1)
+        if np.array_equal(nearest, members):
+            break
+        used, members = np.unique(nearest, return_inverse=True)
+        centres = np.array([moments[members == group].mean(axis=0) for group in range(len(used))])
+    return members, centres
+
+
+def _regularised(scatters: Array) -> Array:
+    """Each speaker's moments, made invertible by a frame of everyone's for each dimension."""
+    size = scatters.shape[1]
+    everyone = scatters.sum(axis=0) / scatters[:, -1, -1].sum()
+    scatters += size * everyone
+    scatters /= scatters[:, -1:, -1:].copy()
+    dimensions = np.arange(size - 1)
+    scatters[:, dimensions, dimensions] += LEAST_VARIANCE
+    return scatters
