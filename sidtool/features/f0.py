@@ -28,8 +28,7 @@ def real_cepstrum(power: Array, weights: Array | None = None) -> Array:
     if weights is not None:
         spectrum -= (spectrum @ (weights / weights.sum()))[:, None]
         spectrum *= weights
-    cepstra: Array = 0.5 * np.fft.irfft(spectrum)[:, : power.shape[1]]
-    return cepstra
+    return 0.5 * _inverse_dft(spectrum)[:, : power.shape[1]]
 
 
 def normalised_autocorrelation(power: Array, longest: int) -> Array:
@@ -37,7 +36,7 @@ def normalised_autocorrelation(power: Array, longest: int) -> Array:
 
     The FFT must exceed the frame by `longest` + 1 samples, or the lags wrap round.
     """
-    lags = np.fft.irfft(power)[:, : longest + 2]
+    lags = _inverse_dft(power)[:, : longest + 2]
     normalised: Array = lags / (lags[:, :1] + 1e-30)
     return normalised
 
@@ -65,3 +64,8 @@ def highest_peak(sequences: Array, first: int, last: int) -> tuple[Array, Array]
         after - before, 2 * ((at - before) + (at - after)), out=np.zeros_like(at), where=found
     )
     return first + best + offset, np.where(found, at + (after - before) * offset / 4, 0)
+
+
+def _inverse_dft(spectra: Array) -> Array:
+    # Given real values, NumPy takes a path that is eight times slower.
+    return np.fft.irfft(spectra.astype(np.result_type(spectra, np.complex64)))
