@@ -4,11 +4,13 @@ import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
+from sidtool.corpus.commands import refusal
 from sidtool.corpus.lists import Table, as_key, from_key, read_table
 from sidtool.corpus.utterance import Command, Utterance, by_recording, by_speaker
-from sidtool.errors import SidtoolError
+from sidtool.errors import SidtoolError, raise_all
 from sidtool.files import StrPath, atomic_file, atomic_folder
 
 GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
@@ -43,15 +45,32 @@ def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> l
         }
     else:
         pieces = _segments(segments, recordings, sources, problems)
+    labelled = _labelled(folder, owners, problems)
+    return [
+        replace(labelled[key], source=source, start=start, end=end, origin=origin)
+        for key, (source, start, end, origin) in pieces.items()
+        if key in owners
+    ]
+
+
+def read_speakers(utt2spk: StrPath) -> dict[str, Utterance]:
+    """Utterances by id, with the labels in `utt2spk` and the lists beside it, and no source."""
+    problems: list[str] = []
+    owners = read_table(utt2spk, "utterance speaker", problems)
+    raise_all(problems)
+    labelled = _labelled(os.path.dirname(utt2spk), owners, problems)
+    raise_all(problems)
+    return labelled
+
+
+def _labelled(folder: str, owners: Table, problems: list[str]) -> dict[str, Utterance]:
     genders, regions = read_labels(folder, {fields[0] for fields, _ in owners.values()}, problems)
-    utterances = []
-    for key, (source, start, end, origin) in pieces.items():
-        if key in owners:
-            speaker = owners[key][0][0]
-            name = from_key(speaker)
-            gender, region = genders.get(speaker, ""), regions.get(speaker, "")
-            utterances.append(Utterance(key, name, source, start, end, gender, region, origin))
-    return utterances
+    return {
+        key: Utterance(
+            key, from_key(who), "", 0.0, None, genders.get(who, ""), regions.get(who, ""), origin
+        )
+        for key, ((who,), origin) in owners.items()
+    }
 
 
 def read_labels(
@@ -83,6 +102,11 @@ def _optional(folder: str, name: str, form: str, problems: list[str]) -> Table |
 
 
 def _unmatched(table: Table, name: str, other: Table, other_name: str) -> list[str]:
+    if table and not other:
+        (_, origin), *_ = table.values()
+        return [
+            f"{origin}: {other_name} is empty, but should list these utterances; write it again"
+        ]
     return [
         f"{origin}: utterance {key!r} is not in {other_name}; add it there or remove it from {name}"
         for key, (_, origin) in table.items()
@@ -120,12 +144,7 @@ def _sources(recordings: Table, problems: list[str], allow_commands: bool) -> di
             sources[key] = Command(text)
         else:
             refused.append(origin)
-    if refused:
-        others = f" (and {len(refused) - 1} more)" if len(refused) > 1 else ""
-        problems.append(
-            f"{refused[0]}: this line{others} ends in | and would run a shell command; "
-            "give --allow-commands if you trust the list"
-        )
+    problems += refusal(refused)
     return sources
 
 
@@ -185,8 +204,7 @@ def fill_datadir(draft: StrPath, utterances: Sequence[Utterance]) -> None:
 
 
 def _list_texts(utterances: Sequence[Utterance]) -> dict[str, str]:
-    """The text of each list that has lines, in C-locale order (for UTF-8, code-point order)."""
-    tables: dict[str, dict[str, str]] = {name: {} for name in LISTS}
+    tables: dict[str, dict[str, str]] = {"wav.scp": {}, "segments": {}}
     if all(each.is_whole for each in utterances):
         tables["wav.scp"] = {each.id: _scp_entry(each.source) for each in utterances}
     else:
@@ -196,12 +214,23 @@ def _list_texts(utterances: Sequence[Utterance]) -> dict[str, str]:
             for each in group:
                 end = -1 if each.end is None else round(each.end, 6)
                 tables["segments"][each.id] = f"{recording} {round(each.start, 6)} {end}"
+    return list_texts(tables | speaker_tables(utterances))
+
+
+def speaker_tables(utterances: Sequence[Utterance]) -> dict[str, dict[str, str]]:
+    """The lists that say who speaks, each as its values by key."""
+    tables: dict[str, dict[str, str]] = {name: {} for name in LISTS if "spk" in name}
     for speaker, own in by_speaker(utterances).items():
         key = as_key(speaker)
         tables["utt2spk"].update((each.id, key) for each in own)
         tables["spk2utt"][key] = " ".join(each.id for each in own)
         tables["spk2gender"][key] = own[0].gender
         tables["spk2region"][key] = own[0].region
+    return tables
+
+
+def list_texts(tables: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
+    """The text of each list that has lines, in C-locale order (for UTF-8, code-point order)."""
     texts = {
         name: "".join(f"{key} {value}\n" for key, value in sorted(table.items()) if value)
         for name, table in tables.items()

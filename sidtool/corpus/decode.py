@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from sidtool.arrays import Array
 from sidtool.corpus import headers
+from sidtool.corpus.commands import CommandFailed, run_command
 from sidtool.corpus.headers import BadAudio
 from sidtool.corpus.utterance import Command
 
@@ -40,13 +41,18 @@ class Stream(NamedTuple):
 def open_stream(source: str, stack: ExitStack) -> Stream:
     """Start to decode a file or a command's output, which `stack` closes. Raises BadAudio."""
     if isinstance(source, Command):
-        descriptor = _run(source, stack)
+        try:
+            descriptor = run_command(source, stack)
+        except CommandFailed as error:
+            raise BadAudio(str(error)) from None
     else:
         try:
             descriptor = os.open(source, os.O_RDONLY | os.O_NONBLOCK)  # A FIFO must not hang us.
         except OSError as error:
             start = "" if os.path.isabs(source) else ", which starts at the current directory"
             raise BadAudio(f"{error.strerror}; check the path{start}") from None
+        except UnicodeEncodeError:
+            raise BadAudio("this locale cannot spell the name; set LC_ALL=C.UTF-8") from None
         stack.callback(os.close, descriptor)
     status = os.fstat(descriptor)
     if not stat.S_ISREG(status.st_mode):
@@ -65,21 +71,6 @@ def open_stream(source: str, stack: ExitStack) -> Stream:
     ):
         stream = _soundfile(descriptor, stack)
     return stream or _ffmpeg(descriptor, stack)
-
-
-def _run(command: Command, stack: ExitStack) -> int:
-    import subprocess
-    import tempfile
-
-    output = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    done = subprocess.run(
-        command[:-1], shell=True, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE
-    )
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
-        raise BadAudio(f"the command failed with status {done.returncode} ({said}); correct it")
-    output.seek(0)
-    return output.fileno()
 
 
 def _check_size(rate: int, channels: int, frames: int) -> None:
