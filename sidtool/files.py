@@ -7,10 +7,13 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from sidtool.errors import SidtoolError
 
 StrPath = str | os.PathLike[str]
+
+SNIFF_BYTES = 1 << 13  # Archives and audio have a zero byte well within this.
 
 
 def refuse_input_as_output(output: StrPath, inputs: Iterable[StrPath | None]) -> None:
@@ -48,10 +51,24 @@ def atomic_folder(target: StrPath) -> Iterator[Path]:
         draft.replace(path)
 
 
+@contextmanager
+def text_file(target: StrPath, *, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Give a file to write atomically. A slip in the arguments cannot cost an archive or audio."""
+    if os.path.isfile(target):
+        with open(target, "rb") as old:
+            if b"\0" in old.read(SNIFF_BYTES):
+                raise SidtoolError(
+                    f"{target}: will not replace a file that is not text; remove it or use "
+                    "another name"
+                )
+    with atomic_file(target) as draft, open(draft, "w", encoding=encoding, newline="") as file:
+        yield file
+
+
 def write_text(target: StrPath, text: str) -> None:
     """Write a UTF-8 text file atomically."""
-    with atomic_file(target) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
+    with text_file(target) as file:
+        file.write(text)
 
 
 @contextmanager

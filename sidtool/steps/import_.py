@@ -1,0 +1,212 @@
+"""From Kaldi's or HTK's features to a feature archive."""
+
+import logging
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from sidtool.archive import scripts
+from sidtool.archive.ark import read_ark
+from sidtool.archive.features import IMPORTED, write_features
+from sidtool.archive.matrices import BadMatrix, Entry
+from sidtool.arrays import Array
+from sidtool.corpus.datadir import read_speakers
+from sidtool.corpus.utterance import Utterance
+from sidtool.errors import SidtoolError, raise_all
+from sidtool.features.base import numbered
+from sidtool.files import StrPath, refuse_input_as_output
+from sidtool.steps.extract import Analysed, checked, labels
+
+log = logging.getLogger(__name__)
+
+FORMATS = ("kaldi", "htk")
+FRAME_SECONDS = 0.01  # Nominal: the times only tell which parts of a matrix overlap.
+PART_BYTES = 1 << 22
+STANDARD_INPUT = "-"
+
+_SPECIFIER = re.compile(r"(?:(ark|scp)(?:,[a-z]+)*:)?(.*)", re.DOTALL)  # As in ark,t:feats.txt.
+
+
+def import_features(
+    source: StrPath,
+    output: StrPath,
+    *,
+    format: str | None = None,
+    utt2spk: StrPath | None = None,
+    vad: StrPath | None = None,
+    label: str | None = None,
+    allow_commands: bool = False,
+    skip_bad: bool = False,
+) -> None:
+    """Write another program's features as a feature archive.
+
+    `source` is a Kaldi data directory, scp or ark file, or a folder or list of HTK files. The
+    speakers come from `utt2spk`, by default the one in or beside `source`. `vad` is an scp of
+    Kaldi's voice decisions, which choose the frames to keep. Imports fit one another only if they
+    agree in dimension and `label`, which is by default HTK's parameter kind.
+    """
+    if format not in (None, *FORMATS):
+        raise SidtoolError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
+    match = _SPECIFIER.fullmatch(os.fspath(source))
+    assert match is not None
+    table, path = match.groups()
+    if path != STANDARD_INPUT and not os.path.exists(path):
+        raise SidtoolError(f"{path}: no such file or folder")
+    folder = path if os.path.isdir(path) else os.path.dirname(path)
+    if utt2spk is None:
+        utt2spk = os.path.join(folder, "utt2spk")
+        if not os.path.exists(utt2spk):
+            raise SidtoolError(f"{path}: no utt2spk to say who speaks; give one with --utt2spk")
+    refuse_input_as_output(output, [path, utt2spk, vad])
+    speakers = read_speakers(utt2spk)
+    voiced = None if vad is None else _voiced(scripts.read_scp(vad, allow_commands=allow_commands))
+    if vad is None and os.path.exists(unused := os.path.join(folder, "vad.scp")):
+        log.warning("every frame is kept, silence too; for speech alone give --vad %s", unused)
+    with ExitStack() as stack:
+        entries = _entries(path, table, format, allow_commands, stack)
+        first, entries = _first_usable(entries, path)
+        dimension = first.matrix.shape[1]
+        front_end = {"name": IMPORTED, "dimension": dimension, "label": label or first.stored.kind}
+        results = _matched(entries, speakers, utt2spk, first, voiced)
+        write_features(
+            output,
+            {"front_end": front_end, "data": os.fspath(source), "vad": vad and os.fspath(vad)},
+            numbered("f", dimension),
+            (
+                (labels(part), [one.vectors for one in part])
+                for part in checked(_in_parts(results), skip_bad=skip_bad)
+            ),
+        )
+    people = len({one.speaker for one in speakers.values()})
+    log.info(
+        "%s: %d speakers, %d utterances, %d dimensions", path, people, len(speakers), dimension
+    )
+
+
+def _entries(
+    path: str, table: str | None, format: str | None, allow_commands: bool, stack: ExitStack
+) -> Iterator[Entry]:
+    """The entries of whichever kind of source `path` is."""
+    if os.path.isdir(path):
+        kaldi, htk = (os.path.join(path, name) for name in ("feats.scp", "htk.scp"))
+        if format == "kaldi" or (format is None and os.path.exists(kaldi)):
+            return scripts.entries(scripts.read_scp(kaldi, allow_commands=allow_commands))
+        if os.path.exists(htk):
+            return _entries(htk, "scp", "htk", allow_commands, stack)
+        if files := scripts.find_htk_files(path):
+            return scripts.entries(files, htk=True)
+        raise SidtoolError(
+            f"{path}: no feats.scp and no HTK file ({' '.join(scripts.HTK_SUFFIXES)}); give the "
+            "scp, the ark or a list of the HTK files"
+        )
+    if format == "htk" or table == "scp" or (table is None and path.lower().endswith(".scp")):
+        read = scripts.read_htk_script if format == "htk" else scripts.read_scp
+        return scripts.entries(read(path, allow_commands=allow_commands), htk=format == "htk")
+    file = sys.stdin.fileno() if path == STANDARD_INPUT else path
+    return read_ark(stack.enter_context(open(file, "rb", closefd=file == path)), path)
+
+
+def _first_usable(entries: Iterator[Entry], path: str) -> tuple[Entry, Iterator[Entry]]:
+    """The entry that all the others must be like, and all the entries still."""
+    seen = []
+    for entry in entries:
+        seen.append(entry)
+        if entry.matrix.size:
+            return entry, chain(seen, entries)
+    raise_all([f"{one.origin}: {one.problem}" for one in seen if one.problem])
+    raise SidtoolError(f"{path}: holds no features; check the path and --format")
+
+
+def _matched(
+    entries: Iterable[Entry],
+    speakers: dict[str, Utterance],
+    utt2spk: StrPath,
+    first: Entry,
+    voiced: Callable[[Entry], Array] | None,
+) -> Iterator[Analysed]:
+    """Each entry with its speaker; then each utterance that had no entry, as a bad one."""
+    nothing = np.empty((0, first.matrix.shape[1]), np.float32)
+    waiting = dict(speakers)
+    problems = []
+    for entry in entries:
+        if entry.key not in speakers:
+            problems.append(f"{entry.origin}: {entry.key!r} is not in {utt2spk}; add it there")
+        elif waiting.pop(entry.key, None) is None:
+            problems.append(f"{entry.origin}: duplicate key {entry.key!r}; keep one")
+        elif entry.matrix.size and _nature(entry) != _nature(first):
+            problems.append(
+                f"{entry.origin}: {_nature(entry)}, but {first.origin} has {_nature(first)}; "
+                "import one kind of features at a time"
+            )
+        else:
+            yield _analysed(entry, speakers[entry.key], voiced, nothing)
+    raise_all(problems)
+    for one in waiting.values():
+        problem = f"{one.origin}: {one.id!r} has no features; compute them or remove the line"
+        yield Analysed(one, nothing, problem=problem)
+
+
+def _nature(entry: Entry) -> str:
+    return f"{entry.matrix.shape[1]} dimensions {entry.stored.kind}".strip()
+
+
+def _analysed(
+    entry: Entry, utterance: Utterance, voiced: Callable[[Entry], Array] | None, nothing: Array
+) -> Analysed:
+    start = entry.ranges[0].start * FRAME_SECONDS if entry.ranges else 0.0
+    end = start + len(entry.matrix) * FRAME_SECONDS
+    if entry.ranges:
+        utterance = replace(utterance, source=entry.stored.place, start=start, end=end)
+    else:
+        utterance = replace(utterance, source=entry.origin)
+    try:
+        if entry.problem or not entry.matrix.size:
+            raise BadMatrix(entry.problem or "an empty matrix; compute it again or remove it")
+        vectors = entry.matrix if voiced is None else entry.matrix[voiced(entry)]
+        if not np.isfinite(vectors).all():
+            raise BadMatrix("holds NaN or infinity; compute it again or remove it")
+    except BadMatrix as error:
+        return Analysed(utterance, nothing, problem=f"{entry.origin}: {error}")
+    return Analysed(utterance, vectors, entry.stored.digest, end)
+
+
+def _voiced(script: scripts.Script) -> Callable[[Entry], Array]:
+    """The function that gives an entry's speech frames as a mask, from `compute-vad`'s output."""
+    read = scripts.reader(script)
+
+    def mask(entry: Entry) -> Array:
+        if entry.key not in script:
+            raise BadMatrix(f"{entry.key!r} is not in the --vad list; add it there")
+        decisions = read(entry.key)
+        if decisions.problem:
+            raise BadMatrix(f"{decisions.origin}: {decisions.problem}")
+        if decisions.matrix.size != len(entry.matrix):
+            raise BadMatrix(
+                f"{len(entry.matrix)} frames, but {decisions.origin} decides on "
+                f"{decisions.matrix.size}; run compute-vad on these features"
+            )
+        if not decisions.matrix.any():
+            raise BadMatrix(f"no speech found by {decisions.origin}; remove it")
+        keep: Array = decisions.matrix.ravel() != 0
+        return keep
+
+    return mask
+
+
+def _in_parts(results: Iterable[Analysed]) -> Iterator[list[Analysed]]:
+    """Runs of utterances that are worth one write."""
+    part: list[Analysed] = []
+    size = 0
+    for one in results:
+        if size >= PART_BYTES:
+            yield part
+            part, size = [], 0
+        part.append(one)
+        size += one.vectors.nbytes
+    yield part
