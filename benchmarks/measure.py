@@ -1,0 +1,89 @@
+"""Timing whole commands, and printing tables of the results."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sidtool.parallel import usable_cores
+
+JOBS = usable_cores()
+SIDTOOL = str(Path(sys.executable).with_name("sidtool"))
+SAMPLING_SECONDS = 0.2
+
+# Every contender gets one BLAS thread for each job, and the kernel that BLAS itself would choose.
+ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
+} | {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    megabytes: float  # The peak of all the command's processes together.
+    output: str = ""
+
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.seconds + other.seconds, max(self.megabytes, other.megabytes))
+
+
+def measure(*command: object, repeats: int = 1) -> Cost:
+    """The best of `repeats` runs of a command that must succeed."""
+    return min(
+        (_once([str(word) for word in command]) for _ in range(repeats)),
+        key=lambda cost: cost.seconds,
+    )
+
+
+def sidtool(*arguments: object, repeats: int = 1) -> Cost:
+    return measure(SIDTOOL, "--quiet", *arguments, repeats=repeats)
+
+
+def table(title: str, head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table."""
+    print(f"\n### {title}\n")
+    for row in (head, ["---"] * len(head), *rows):
+        print("| " + " | ".join(_cell(value) for value in row) + " |", flush=True)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}" if value < 10 else f"{value:.1f}" if value < 100 else f"{value:,.0f}"
+    return str(value)
+
+
+def _once(command: list[str]) -> Cost:
+    peaks, done = [0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(SAMPLING_SECONDS):
+            peaks.append(_kilobytes(process.pid))
+
+    start = time.perf_counter()
+    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as process:
+        threading.Thread(target=watch, daemon=True).start()
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        done.set()
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return Cost(seconds, max(*peaks, usage.ru_maxrss) / 1024, output)
+
+
+def _kilobytes(pid: int) -> int:
+    """The proportional set size of a process and its descendants: shared pages count once."""
+    total = 0
+    with suppress(OSError, IndexError):  # It may end at any moment.
+        total += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            total += sum(_kilobytes(int(child)) for child in children.read_text().split())
+    return total
