@@ -79,6 +79,12 @@ class Dialect(Em, Detector):
     label = "region"
     needs_labels = True
 
+    # A region has far more speech than a speaker, so its model can be sharper.
+    tolerance: float = setting(0.005, "Stop EM when a frame's log likelihood gains less.", least=0)
+    variance_floor: float = setting(
+        0.1, "Least variance, as a share of the training data's.", least=1e-4, most=1
+    )
+
     def fit(self, enrollment: Enrollment, *, seed: int, jobs: int | None) -> Groups:
         regions = TrueRegion().fit(enrollment, seed=seed, jobs=jobs)
         back_end = Gmm(**{key: value for key, value in self.describe().items() if key != "name"})
