@@ -24,7 +24,7 @@ def command() -> None:
 )
 @click.option("--skip-bad", is_flag=True, help="Leave out speakers without ten sentences.")
 def ntimit(root: str, out: str, test_sentences: list[int], skip_bad: bool) -> None:
-    """Turn a TIMIT or NTIMIT tree into OUT/all, OUT/enroll and OUT/test."""
+    """Split a TIMIT or NTIMIT tree into OUT/{all,enroll,test}."""
     prepare_ntimit(root, out, test_sentences=test_sentences, skip_bad=skip_bad)
 
 

@@ -86,7 +86,8 @@ class Sphere:
             values *= np.float32(1 / 32768)
         else:
             values = _g711(self.coding).take(np.frombuffer(data, np.uint8), mode="wrap")
-        return values.reshape(-1, self.channels)
+        frames: Array = values.reshape(-1, self.channels)
+        return frames
 
 
 def read_sphere(head: bytes) -> Sphere:

@@ -62,7 +62,7 @@ def find_audio(paths: Iterable[StrPath]) -> list[str]:
     """Each file given and the audio under each folder given, once each and in the order given."""
     found: list[str] = []
     problems = []
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         if not os.path.isdir(path):
             found.append(path)  # If it is missing, that is reported with the other bad files.
         elif inside := audio_under(path):

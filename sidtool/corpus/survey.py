@@ -29,8 +29,8 @@ class Visit(Generic[T]):
     result: T | None = None
     digest: str = ""  # Of its recording.
     end: float = 0.0  # Seconds.
-    file_rate: int = 0
     problem: str = ""
+    file_rate: int = 0
 
 
 def survey(
@@ -52,7 +52,9 @@ def survey(
         try:
             audio = read_audio(utterances[0].source, rate=rate, channel=channel)
         except SidtoolError as error:
-            yield from (Visit(each, problem=str(error)) for each in utterances)
+            first = utterances[0]
+            where = f"{first.origin}: " if first.origin and first.is_whole else ""
+            yield from (Visit(each, problem=f"{where}{error}") for each in utterances)
             return
         for each in utterances:
             end, where, result, problem = each.start, "", None, ""
@@ -61,7 +63,7 @@ def survey(
                 result = action(each, audio.cut(each))
             except SidtoolError as error:
                 problem = f"{where}{error}"
-            yield Visit(each, result, audio.digest, end, audio.file_rate, problem)
+            yield Visit(each, result, audio.digest, end, problem, audio.file_rate)
 
     def task(batch: range) -> list[Visit[T]]:
         return [visit for index in batch for visit in one_recording(recordings[index])]
@@ -82,10 +84,13 @@ def problems_of(visits: Sequence[Visit[Any]]) -> tuple[list[str], list[str]]:
     return list(dict.fromkeys(visit.problem for visit in visits if visit.problem)), doubled
 
 
-def raise_or_skip(visits: Sequence[Visit[Any]], *, skip_bad: bool) -> None:
-    """Raise for every problem; with `skip_bad`, only warn of unusable audio if some is usable."""
+def raise_or_skip(visits: Sequence[Visit[Any]], *, skip_bad: bool, is_shard: bool = False) -> None:
+    """Raise for every problem; with `skip_bad`, only warn of unusable audio if some is usable.
+
+    A shard need have none that is usable, since the other shards may.
+    """
     unusable, doubled = problems_of(visits)
-    if not skip_bad or all(visit.problem for visit in visits):
+    if not skip_bad or (not is_shard and all(visit.problem for visit in visits)):
         raise_all(unusable, "no utterance is usable" if skip_bad else "--skip-bad goes on without")
     raise_all(doubled)
     for problem in unusable:

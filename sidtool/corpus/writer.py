@@ -36,11 +36,13 @@ def generated_folder(target: StrPath, inputs: Iterable[StrPath] = ()) -> Iterato
     """
     path = Path(target).resolve()
     replacing = (path / MANIFEST).exists()
-    new, old = (path.with_name(f".{path.name[:50]}.{os.getpid()}.{age}") for age in ("new", "old"))
+    new, old = (path.with_name(f".{path.name[:50]}.sidtool-{age}") for age in ("new", "old"))
     if replacing:
         if any(Path(each).resolve().is_relative_to(path) for each in inputs):
             raise SidtoolError(f"{target}: the output holds the input; choose another name")
         _refuse_added_files(path)
+        for left_by_a_kill in (new, old):
+            shutil.rmtree(left_by_a_kill, ignore_errors=True)
     with atomic_folder(new if replacing else target) as draft:
         yield draft
         (draft / MANIFEST).write_text("".join(f"{name}\n" for name in _files(draft)), "utf-8")

@@ -1,29 +1,23 @@
 """From audio to a feature archive."""
 
-import logging
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sidtool.archive.features import write_features
-from sidtool.arrays import Array, batches
+from sidtool.arrays import Array, Rows
 from sidtool.corpus.audio import read_audio
-from sidtool.corpus.channels import check_channel
-from sidtool.corpus.duplicates import duplicate_problems
 from sidtool.corpus.reader import read_corpus
+from sidtool.corpus.survey import Visit, raise_or_skip, survey
 from sidtool.corpus.utterance import Utterance, by_recording
-from sidtool.errors import SidtoolError, raise_all
+from sidtool.errors import SidtoolError
 from sidtool.features.base import FrontEnd
 from sidtool.files import StrPath
-from sidtool.parallel import ordered_map
 from sidtool.steps.shards import Shard
 from sidtool.tables import Table, text
-
-log = logging.getLogger(__name__)
-
-TASK_BYTES = 1 << 20  # Of audio files, for a worker at a time.
 
 
 @dataclass(frozen=True)
@@ -54,13 +48,11 @@ def extract(
     With `native_rate`, the analysis rate is that of the corpus's first recording. With `skip_bad`,
     an utterance that cannot be analysed is kept with no vectors, and counts as a failure in tests.
     """
-    check_channel(channel)
     corpus = read_corpus(data, allow_commands=allow_commands)
-    if native_rate:
-        first = read_audio(corpus[0].source, rate=None, channel=channel)
-        front_end = replace(front_end, rate=first.rate)
-    config = {"front_end": front_end.describe(), "data": os.fspath(data), "channel": channel}
     recordings = by_recording(corpus)
+    if native_rate:
+        front_end = replace(front_end, rate=_first_rate(recordings) or front_end.rate)
+    config = {"front_end": front_end.describe(), "data": os.fspath(data), "channel": channel}
     if shard:
         config = shard.mark(config, [(u.id, u.speaker, u.source, u.start, u.end) for u in corpus])
         recordings = recordings[shard.cut(len(recordings), "recordings")]
@@ -71,7 +63,7 @@ def extract(
         front_end.columns(),
         (
             (labels(part), [one.vectors for one in part])
-            for part in checked(parts, skip_bad=skip_bad)
+            for part in checked(parts, skip_bad=skip_bad, is_shard=shard is not None)
         ),
     )
 
@@ -86,41 +78,33 @@ def analyse(
     """Analyse the utterances of each recording, decoding it once; some recordings at a time."""
     nothing = np.empty((0, len(front_end.columns())), np.float32)
 
-    def one_recording(utterances: Sequence[Utterance]) -> Iterator[Analysed]:
-        try:
-            audio = read_audio(utterances[0].source, rate=front_end.rate, channel=channel)
-        except SidtoolError as error:
-            yield from (Analysed(one, nothing, problem=str(error)) for one in utterances)
-            return
-        for one in utterances:
-            end, where = one.start, ""
-            try:
-                end, where = audio.end_of(one), f"{one.name}: "
-                yield Analysed(one, front_end.extract(audio.cut(one)), audio.digest, end)
-            except SidtoolError as error:
-                yield Analysed(one, nothing, audio.digest, end, f"{where}{error}")
+    def features(_: Utterance, samples: Rows) -> Array:
+        return front_end.extract(samples)
 
-    def task(some: range) -> list[Analysed]:
-        return [result for i in some for result in one_recording(recordings[i])]
-
-    sizes = [_size(utterances[0].source) for utterances in recordings]
-    return ordered_map(task, batches(sizes, TASK_BYTES), jobs=jobs, label="extract")
+    for part in survey(
+        recordings, features, rate=front_end.rate, channel=channel, jobs=jobs, label="extract"
+    ):
+        yield [
+            Analysed(
+                one.utterance,
+                nothing if one.result is None else one.result,
+                one.digest,
+                one.end,
+                one.problem,
+            )
+            for one in part
+        ]
 
 
-def checked(parts: Iterator[list[Analysed]], *, skip_bad: bool) -> Iterator[list[Analysed]]:
+def checked(
+    parts: Iterator[list[Analysed]], *, skip_bad: bool, is_shard: bool = False
+) -> Iterator[list[Analysed]]:
     """Pass `parts` on; after the last, raise for every bad utterance and every doubled one."""
-    problems: list[str] = []
-    good: list[tuple[Utterance, str, float]] = []
+    visits: list[Visit[None]] = []
     for part in parts:
-        problems += [one.problem for one in part if one.problem]
-        good += [(one.utterance, one.audio, one.end) for one in part if not one.problem]
+        visits += [Visit(one.utterance, None, one.audio, one.end, one.problem) for one in part]
         yield part
-    distinct = list(dict.fromkeys(problems))  # A bad recording is the problem of all its segments.
-    if not (skip_bad and good):
-        raise_all(distinct, "no utterance is usable" if skip_bad else "--skip-bad goes on without")
-    raise_all(duplicate_problems(*zip(*good, strict=True)))
-    for problem in distinct:
-        log.warning("skipped %s", problem)
+    raise_or_skip(visits, skip_bad=skip_bad, is_shard=is_shard)
 
 
 def labels(part: Sequence[Analysed]) -> Table:
@@ -134,8 +118,9 @@ def labels(part: Sequence[Analysed]) -> Table:
     }
 
 
-def _size(source: str) -> int:
-    try:
-        return os.stat(source).st_size
-    except (OSError, ValueError):  # A command, or a file whose turn will say what is wrong.
-        return TASK_BYTES // 8
+def _first_rate(recordings: Sequence[Sequence[Utterance]]) -> int | None:
+    """The sample rate of the first recording that can be read."""
+    for utterances in recordings:
+        with suppress(SidtoolError):  # It is reported with the other bad files.
+            return read_audio(utterances[0].source, rate=None, channel="0").rate
+    return None

@@ -10,7 +10,7 @@ import soxr
 
 from sidtool.corpus import audio
 from sidtool.corpus.voices import call, make_voice
-from tests.corpus.sounds import encode, make_folders, make_lists, save, speech
+from tests.corpus.sounds import encode, make_folders, make_lists, save, speech, touch
 
 PEOPLE = ["José Núñez", "李雷", "=cmd()", "<script>"]
 
@@ -148,3 +148,14 @@ def test_commands_run_only_when_allowed_and_each_recording_is_decoded_once(
     assert list(opened.values()) == [1, 1]
     with h5py.File(tmp_path / "feats.h5") as file:
         assert sorted(file["utterances/id"].asstr()) == names
+
+
+def test_skip_bad_survives_a_bad_first_file_and_a_wholly_bad_shard(cli, tmp_path):
+    people, feats = tmp_path / "people", tmp_path / "feats.h5"
+    save(people / "bob/wide.wav", speech(rate=16000), 16000)
+    touch(people, "ann/empty.wav")
+    assert "ann/empty.wav" in cli.error("extract", people, feats, "--native-rate")
+    cli("extract", people, feats, "--native-rate", "--skip-bad", "--shard", "1/2")
+    assert "16000" in cli("info", feats)
+    (people / "bob/wide.wav").write_text("gone")
+    assert "no utterance is usable" in cli.error("extract", people, feats, "--skip-bad")

@@ -117,6 +117,7 @@ def test_what_is_written_reads_back_and_is_in_c_order(scratch, rows):
         ("utt2spk", CLEAN["utt2spk"].encode("utf-16-le"), "utt2spk: not UTF-8"),
         ("spk2utt", "ann a1\nbob b1 a2", r"spk2utt:2: 'a2' belongs to 'bob' .*utt2spk:2"),
         ("spk2utt", "ann a1\nbob b1", "utt2spk:2: utterance 'a2' is not in spk2utt"),
+        ("segments", "", "utt2spk:1: segments is empty"),
         ("spk2gender", "ann f\nbob x", "spk2gender:2: unknown gender"),
         ("spk2gender", "Ann f\nbob m", "spk2gender:1: speaker 'Ann' has no utterances"),
         *[
