@@ -14,6 +14,8 @@ from sidtool.steps.evaluate import evaluate
 @click.command(epilog="Example: sidtool evaluate --top 2 pfs.h5 2best.h5")
 @click.argument("scores", nargs=-1, required=True)
 @options.as_json
+@click.option("--report", metavar="OUT.html", help="Also write a page with charts, and CSV files.")
+@click.option("--note", help="What the report says first, of the corpus for instance.")
 @click.option("--names", metavar="NAME,...", show_default="file names", help="The systems' names.")
 @click.option(
     "--top",

@@ -11,16 +11,36 @@ FORMATS = {"p": ".3g", "EER %": ".2f", "minDCF": ".3f", "Cllr": ".3f", "threshol
 def sheets(result: Figures) -> list[Sheet]:
     """Every table that the result of an evaluation has figures for."""
     systems = result["systems"]
-    found = [
-        _rates(systems, result.get("runs")),
-        _comparisons(result["comparisons"], systems[0]),
-        _detection(systems),
-        _open_set(systems),
-        *(_breakdown(systems, label) for label in systems[0].get("by", {})),
-        _population(systems),
-        *(sheet for system in systems for sheet in _confusions(system)),
+    return [
+        *headline(result),
+        *thresholds(systems),
+        *breakdowns(systems),
+        *_filled(_population(systems)),
+        *confusions(systems),
     ]
-    return [sheet for sheet in found if sheet.rows]
+
+
+def headline(result: Figures) -> list[Sheet]:
+    """The identification rates, and the comparisons with the first."""
+    systems = result["systems"]
+    return _filled(
+        _rates(systems, result.get("runs")), _comparisons(result["comparisons"], systems[0])
+    )
+
+
+def thresholds(systems: Sequence[Figures]) -> list[Sheet]:
+    """The verification and open-set figures."""
+    return _filled(_detection(systems), _open_set(systems))
+
+
+def breakdowns(systems: Sequence[Figures]) -> list[Sheet]:
+    """The rates by gender, region or speaker."""
+    return [_breakdown(systems, by) for by in systems[0].get("by", {})]
+
+
+def confusions(systems: Sequence[Figures]) -> list[Sheet]:
+    """Each system's confusion table and most confused pairs."""
+    return _filled(*(sheet for system in systems for sheet in _confusions(system)))
 
 
 def label(system: Figures) -> str:
@@ -34,8 +54,10 @@ def kind(system: Figures) -> str:
     return "pooled (one trial a speaker)" if system["pooled"] else "single (one trial an utterance)"
 
 
-def confusion_sheet(title: str, table: Figures) -> Sheet:
-    """The table of `identification.confusion`."""
+def confusion_sheet(system: Figures) -> Sheet:
+    """A system's confusions by region and gender."""
+    title = f"{label(system)}: who was named (columns) for whom (rows), {kind(system)}"
+    table = system["confusion"]
     columns = ["speaker", *table["labels"], "nobody"]
     rows = [[name, *row] for name, row in zip(table["labels"], table["counts"], strict=True)]
     if not any(row[-1] for row in rows):
@@ -46,6 +68,10 @@ def confusion_sheet(title: str, table: Figures) -> Sheet:
         if table[f"same_{what}"] is not None
     ]
     return Sheet(title, columns, rows, notes=notes)
+
+
+def _filled(*tables: Sheet) -> list[Sheet]:
+    return [sheet for sheet in tables if sheet.rows]
 
 
 def _span(interval: Sequence[float] | None, form: str = ".1f") -> str | None:
@@ -198,6 +224,5 @@ def _population(systems: Sequence[Figures]) -> Sheet:
 def _confusions(system: Figures) -> Iterator[Sheet]:
     if "confusion" in system:
         if len(system["confusion"]["labels"]) > 1:
-            title = f"{label(system)}: who was named (columns) for whom (rows), {kind(system)}"
-            yield confusion_sheet(title, system["confusion"])
+            yield confusion_sheet(system)
         yield Sheet.of(f"{label(system)}: the most confused pairs", system["confused_pairs"])

@@ -30,6 +30,17 @@ class Measures:
     seed: int = 0
 
 
+def summarise(systems: Sequence[System], measures: Measures, *, runs: bool = False) -> Figures:
+    """Each system's figures, and each later one against the first or, for `runs`, their mean."""
+    first, *others = systems
+    compared = [system for system in others if system.searched and first.searched and not runs]
+    result: Figures = {
+        "systems": [describe(system, measures) for system in systems],
+        "comparisons": [compare(first, later, measures) for later in compared],
+    }
+    return result | {"runs": over_runs(systems)} if runs else result
+
+
 def describe(system: System, measures: Measures) -> Figures:
     """One system's figures. What its scores cannot give is None, or an error if asked for."""
     known = system.truth >= 0

@@ -1,5 +1,6 @@
 """From score archives to figures."""
 
+import logging
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,38 +14,52 @@ from sidtool.archive.base import Config
 from sidtool.archive.scores import ScoreArchive
 from sidtool.decision.ranking import Coverage
 from sidtool.errors import SidtoolError
-from sidtool.evaluation.summary import Figures, Measures, compare, describe, over_runs
+from sidtool.evaluation.overview import overview
+from sidtool.evaluation.page import require_page_name, write_report
+from sidtool.evaluation.summary import Figures, Measures, summarise
 from sidtool.evaluation.system import System
-from sidtool.files import StrPath
+from sidtool.files import StrPath, refuse_input_as_output
+
+log = logging.getLogger(__name__)
 
 PRUNED_DEPTH = 2  # Pruning guards the first two places only.
 
 
 def evaluate(
-    *scores: StrPath, names: Sequence[str] | None = None, runs: bool = False, **measures: Any
+    *scores: StrPath,
+    names: Sequence[str] | None = None,
+    runs: bool = False,
+    report: StrPath | None = None,
+    note: str | None = None,
+    **measures: Any,
 ) -> Figures:
     """Measure each score archive, and compare each later one with the first.
 
     With `runs` they are repeats of one experiment, whose trials may differ: they are averaged,
     not compared. `measures` are the fields of `Measures`. The result is what `--json` prints.
+    `report` names a page to write, which opens with `note`.
     """
     wanted = Measures(**measures)
+    if report is not None:
+        require_page_name(report)
+        refuse_input_as_output(report, scores)
     names = _distinct_names(scores) if names is None else names
     if not len(scores) == len(names) == len(set(names)):
         raise SidtoolError(f"--names needs {len(scores)} different names, one for each archive")
     with ExitStack() as stack:
         archives = [stack.enter_context(ScoreArchive(path)) for path in scores]
-        first, *others = systems = [system_of(a, n) for a, n in zip(archives, names, strict=True)]
+        systems = [system_of(a, n) for a, n in zip(archives, names, strict=True)]
         if not runs:
             for archive in archives[1:]:
-                archive.require_trials(first.trials, archives[0].utterances, scores[0])
-        compared = [s for s in others if s.searched and first.searched and not runs]
-        result: Figures = {
-            "systems": [describe(system, wanted) for system in systems],
-            "comparisons": [compare(first, later, wanted) for later in compared],
-        }
-        if runs:
-            result["runs"] = over_runs(systems)
+                archive.require_trials(archives[0].trials, archives[0].utterances, scores[0])
+        result = summarise(systems, wanted, runs=runs)
+        if report is not None:
+            about = [f"{n}: {os.fspath(path)}" for n, path in zip(names, scores, strict=True)]
+            paragraphs = [note or "", f"The systems' score archives are {'; '.join(about)}."]
+            write_report(
+                report, "Speaker identification results", paragraphs, overview(systems, result)
+            )
+            log.info("the report is %s", report)
         return result
 
 

@@ -1,0 +1,204 @@
+"""From a description and an experiment's files to one page."""
+
+import csv
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sidtool.errors import SidtoolError
+from sidtool.evaluation import results
+from sidtool.evaluation.description import Description, Settings, fill, steps_of
+from sidtool.evaluation.grid import as_panel, grid
+from sidtool.evaluation.overview import RATE, rates_panel
+from sidtool.evaluation.page import Section, require_page_name, write_report
+from sidtool.evaluation.plots import Chart, Panel, Series
+from sidtool.evaluation.sheets import Cell, Sheet
+from sidtool.evaluation.summary import Measures, describe, summarise
+from sidtool.evaluation.views import require_same_trials
+from sidtool.files import StrPath, refuse_input_as_output
+from sidtool.parallel import ordered_map
+from sidtool.steps.experiments import Experiment
+from sidtool.tomlfile import read_toml
+
+log = logging.getLogger(__name__)
+
+EVERY = "*"
+Drawn = tuple[list[Sheet], Panel | None]
+
+
+def report(
+    description: StrPath,
+    folder: StrPath,
+    output: StrPath,
+    *,
+    corpus: str | None = None,
+    note: str | None = None,
+    values: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+) -> None:
+    """Write the page that the TOML file `description` lays out, from the files under `folder`.
+
+    `corpus` names what was measured; published figures from any other are marked as such.
+    `values` override the description's `[set]`.
+    """
+    require_page_name(output)
+    refuse_input_as_output(output, [description])
+    document = read_toml(description)
+    with _blaming(str(description)):
+        Description(document)
+        plan = Description(document | {"set": document.get("set", {}) | dict(values or {})})
+    experiment = Experiment(plan, Path(folder))
+    source = None
+    if "published" in document:
+        theirs = document["published"]["corpus"]
+        other = "" if theirs.casefold() == (corpus or "").casefold() else ", another corpus"
+        source = f"Published by {document['published']['source']}, on {theirs}{other}"
+
+    def build(number: int) -> Section:
+        with _blaming(f"{description}: section {number + 1}"):
+            return _section(experiment, document["section"][number], source or "")
+
+    sections = list(ordered_map(build, range(len(document["section"])), jobs=jobs, label="report"))
+    paragraphs = [
+        f"Measured on {corpus}." if corpus else "",
+        note or "",
+        *document.get("text", "").split("\n\n"),
+        f"Shaded tables and panels were not measured here. {source}." if source else "",
+    ]
+    write_report(output, document["title"], paragraphs, sections)
+    log.info("the report is %s", output)
+
+
+@contextmanager
+def _blaming(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except SidtoolError as error:
+        raise SidtoolError(f"{origin}: {error}") from None
+
+
+def _section(experiment: Experiment, section: Settings, source: str) -> Section:
+    experiment.description.check(section)
+    common = section.get("set", {})
+    content = _grid if "rows" in section else _file if "csv" in section else _standard
+    sheets, panels = [], []
+    for name, own in steps_of(section.get("panels", {})):
+        tables, panel = content(experiment, section, str(name), common | own)
+        sheets += tables
+        panels += [panel] if panel else []
+    published = None
+    if figures := section.get("published"):
+        rows = list(zip(figures["rows"], *figures["columns"].values(), strict=True))
+        columns = [section.get("x", ""), *figures["columns"]]
+        formats = {  # As many digits as were published.
+            name: "g" if any(isinstance(v, float) and v != round(v, 1) for v in values) else ".1f"
+            for name, values in figures["columns"].items()
+        }
+        notes = [figures["note"]] if "note" in figures else []
+        published = Sheet(source, columns, rows, formats, notes)
+        panels.append(as_panel(published, published=True))
+    chart = None
+    if "compare" in section:
+        chart = Chart("dots", "", RATE, panels[: len(panels) - bool(published)])
+    elif "chart" in section:
+        chart = Chart(section["chart"], section["x"], section["y"], panels)
+    shared = experiment.description.document.get("set", {}) | common
+    title, caption = (str(fill(section[key], shared)) for key in ("title", "caption"))
+    return Section(title, caption, chart, sheets, published)
+
+
+def _standard(experiment: Experiment, section: Settings, name: str, common: Settings) -> Drawn:
+    """`evaluate`'s own tables."""
+    chosen = [
+        experiment.description.settings(common, {"system": system})
+        for system in section.get("compare") or [section["confusion"]]
+    ]
+    systems = [experiment.system(settings) for settings in chosen]
+    if "confusion" in section:
+        measures = Measures(confusion=True, detection=False)
+        return [results.confusion_sheet(describe(systems[0], measures))], None
+    for system in systems[1:]:
+        require_same_trials(systems[0], system)
+    top = [chosen[0]["top"]] if "top" in chosen[0] else []
+    result = summarise(systems, Measures(top=top, detection=False))
+    for later in result["systems"][1:]:
+        later["top"] = []  # The oracle of interest is the baseline's.
+    return results.headline(result), rates_panel(result)
+
+
+def _grid(experiment: Experiment, section: Settings, name: str, common: Settings) -> Drawn:
+    rows, columns, runs = (
+        steps_of(_expanded(experiment, section.get(axis, {}), common))
+        for axis in ("rows", "columns", "over")
+    )
+    shared = experiment.description.document.get("set", {}) | common
+    over = [run for _, run in runs]
+    readings = [
+        [experiment.read([common, row, column], over) for _, column in columns] for _, row in rows
+    ]
+    formats = [
+        ".3g" if (common | column).get("metric") == "p_value" else ".1f" for _, column in columns
+    ]
+    sheet, panel = grid(
+        "" if name in ("pooled", "single") else name,
+        section.get("x", ""),
+        [fill(label, shared) for label, _ in rows],
+        [str(fill(label, shared)) for label, _ in columns],
+        readings,
+        formats=formats,
+        runs=len(runs),
+        summary=section.get("summary", False),
+    )
+    return [sheet], panel
+
+
+def _expanded(experiment: Experiment, axis: Any, common: Settings) -> Any:
+    """`axis` with the corpus's regions for "*", and only the population sizes that it has."""
+    if not isinstance(axis, dict):
+        return axis
+    axis = dict(axis)
+    if axis.get("region") == EVERY:
+        everyone = experiment.system(experiment.description.settings(common))
+        axis["region"] = sorted(set(everyone.speakers["region"]))
+    if isinstance(sizes := axis.get("speakers"), list):
+        most = int(experiment.chosen(experiment.description.settings(common)).sum())
+        axis["speakers"] = [
+            most if size == EVERY else size
+            for size in sizes
+            if not isinstance(size, int) or size < most + (EVERY not in sizes)
+        ]
+    return axis
+
+
+def _file(experiment: Experiment, section: Settings, name: str, common: Settings) -> Drawn:
+    """A table that another command wrote."""
+    path = experiment.folder / fill(section["csv"], experiment.description.settings(common))
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            header, *lines = [line for line in csv.reader(file) if line]
+        columns = [_typed(cells) for cells in zip(*lines[: section.get("limit")], strict=True)]
+    except (ValueError, csv.Error):
+        columns = []
+    if not columns or len(columns) != len(header):
+        raise SidtoolError(f"{path}: not UTF-8 CSV with a header and rows of one length")
+    rows = list(zip(*columns, strict=True))
+    sheet = Sheet(name or path.name, header, rows, dict.fromkeys(header, ".4g"))
+    if section.get("chart") != "scatter":
+        return [sheet], as_panel(sheet)
+    if len(header) < 3 or sheet.is_text(1) or sheet.is_text(2):
+        raise SidtoolError(f"{path}: a scatter chart needs the columns label, x and y")
+    points: dict[Cell, list[Any]] = {}
+    for label, x, y, *_ in rows:
+        points.setdefault(label, []).append((x, y))
+    series = [Series(str(label), *zip(*own, strict=True)) for label, own in points.items()]
+    return [sheet], Panel(name, series)
+
+
+def _typed(cells: Sequence[str]) -> Sequence[Cell]:
+    """A column as whole numbers, numbers or text: the first that all its cells are."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            return [kind(cell) if cell else None for cell in cells]
+    return cells
