@@ -1,5 +1,6 @@
 """Writing outputs so that a failure, at any moment, leaves the earlier ones whole."""
 
+import errno
 import fcntl
 import glob
 import os
@@ -13,6 +14,7 @@ from sidtool.errors import SidtoolError
 
 StrPath = str | os.PathLike[str]
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 SNIFF_BYTES = 1 << 13  # Archives and audio have a zero byte well within this.
 
 
@@ -88,6 +90,13 @@ def _draft(path: Path, *, folder: bool) -> Iterator[tuple[Path, int]]:
             with suppress(OSError):  # Some network file systems have no locks.
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield draft, descriptor
+    except OSError as error:
+        if error.errno in NO_ROOM or error.filename in (draft, str(draft)):
+            raise SidtoolError(
+                f"{path}: cannot be written ({os.strerror(error.errno or 0)}); "
+                f"{'make room' if error.errno in NO_ROOM else 'check its folder'} or write elsewhere"
+            ) from None
+        raise
     finally:
         _remove(draft)
 
@@ -105,4 +114,5 @@ def _remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
     else:
-        path.unlink(missing_ok=True)
+        with suppress(OSError):  # On a read-only disk even an absent file cannot be removed.
+            path.unlink()

@@ -3,7 +3,8 @@
 import json
 import math
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, Self
 
@@ -11,6 +12,7 @@ import h5py
 import numpy as np
 
 from sidtool import __version__
+from sidtool.archive.vetting import Unsafe, check_members, members_of
 from sidtool.arrays import Array, blocks
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, atomic_file
@@ -23,6 +25,32 @@ COPY_BYTES = 1 << 24
 Config = dict[str, Any]
 
 
+@contextmanager
+def _reading(path: str) -> Iterator[None]:
+    """Turn whatever h5py makes of damaged bytes into one line that names the file."""
+    try:
+        yield
+    except Unsafe as fault:
+        raise SidtoolError(
+            f"{path}: refused, because {fault}; sidtool writes no such thing"
+        ) from None
+    except (OSError, LookupError, ValueError, TypeError, RuntimeError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise SidtoolError(f"{path}: the archive is damaged ({cause}); make it again") from None
+
+
+class StoredRows(h5py.Dataset):  # type: ignore[misc]
+    """A dataset that is read a piece at a time, so that damage may show at any time."""
+
+    def __getitem__(self, rows: Any) -> Array:
+        try:
+            values: Array = super().__getitem__(rows)
+        except (OSError, RuntimeError):
+            with _reading(self.file.filename):
+                raise
+        return values
+
+
 class Archive:
     """An archive, open for reading and checked; use it in a `with` block."""
 
@@ -32,12 +60,13 @@ class Archive:
 
     def __init__(self, path: StrPath, *, allow_shard: bool = False) -> None:
         self.path = os.fspath(path)
-        if os.path.isdir(path):
-            raise SidtoolError(
-                f"{path}: a folder, where a {self.kind or 'sidtool'} archive is needed"
-            )
         if not os.path.exists(path):
             raise SidtoolError(f"{path}: no such file")
+        if not os.path.isfile(path):
+            found = "a folder" if os.path.isdir(path) else "not a regular file"
+            raise SidtoolError(
+                f"{path}: {found}, where a {self.kind or 'sidtool'} archive is needed"
+            )
         open(path, "rb").close()  # Lets a denied permission name itself.
         try:
             # Archives are replaced, never changed, so reading needs no lock (NFS may have none).
@@ -45,11 +74,9 @@ class Archive:
         except OSError:
             raise SidtoolError(f"{path}: not a sidtool archive, or one that is cut short") from None
         try:
-            self._check(allow_shard)
-        except (OSError, KeyError, ValueError, TypeError, IndexError, RuntimeError) as error:
-            self.file.close()
-            raise SidtoolError(f"{path}: the archive is damaged ({error}); make it again") from None
-        except SidtoolError:
+            with _reading(self.path):
+                self._check(allow_shard)
+        except BaseException:
             self.file.close()
             raise
 
@@ -62,6 +89,10 @@ class Archive:
     def table(self, name: str) -> Table:
         """Every column of one of the archive's tables."""
         return {column: read(dataset) for column, dataset in self.file[name].items()}
+
+    def rows(self, name: str) -> StoredRows:
+        """A numeric dataset, left on disk until it is sliced."""
+        return StoredRows(self.file[name].id, readonly=True)
 
     def check_contents(self) -> None:
         """Raise `ValueError` if the members of this kind of archive disagree with each other."""
@@ -80,35 +111,29 @@ class Archive:
                 f"{self.path}: a {attributes['kind']} archive, where a {self.kind} archive is "
                 "needed; check the order of the arguments"
             )
-        self._refuse_other_files()
+        members = members_of(self.file, self.file.id.get_filesize())
         self.config: Config = json.loads(attributes["config"])
+        _check_config(self.config, self.config_keys)
         if "shard" in self.config and not allow_shard:
             raise SidtoolError(f"{self.path}: one shard of several; join them with `sidtool merge`")
-        missing = [name for name in self.members if name not in self.file]
-        if missing := missing + [key for key in self.config_keys if key not in self.config]:
-            raise ValueError(f"it has no {missing[0]}")
+        check_members(members, self.members)
         self.check_contents()
 
-    def _refuse_other_files(self) -> None:
-        """Refuse what would have HDF5 read another file, load a plug-in or fill the memory."""
-        size = os.path.getsize(self.path)
 
-        def fault(name: str, link: object) -> str | None:
-            if not isinstance(link, h5py.HardLink):
-                return f"{name} is a link"
-            if isinstance(item := self.file[name], h5py.Dataset):
-                if item.is_virtual or item.external:
-                    return f"{name} is stored in another file"
-                if item.id.get_create_plist().get_nfilters():
-                    return f"{name} is compressed"
-                if item.nbytes > size:
-                    return f"{name} claims to be larger than the file"
-            return None
-
-        if found := self.file.visititems_links(fault):
-            raise SidtoolError(
-                f"{self.path}: refused, because {found}; sidtool writes no such thing"
-            )
+def _check_config(config: Config, required: Iterable[str]) -> None:
+    if not isinstance(config, dict):
+        raise ValueError("its configuration is not a JSON object")
+    for key in required:
+        if key not in config:
+            raise ValueError(f"it has no {key}")
+        if key in ("front_end", "back_end") and not isinstance(config[key]["name"], str):
+            raise ValueError(f"its {key} has no name")
+    if "shard" in config:
+        mark = config["shard"]
+        if not (
+            1 <= mark["index"] <= mark["count"] and isinstance(mark["count"], int) and mark["job"]
+        ):
+            raise ValueError("its shard is not one of its job's")
 
 
 def kind_of(path: StrPath) -> str:
@@ -119,7 +144,9 @@ def kind_of(path: StrPath) -> str:
 
 def read(dataset: h5py.Dataset) -> Array:
     """A whole dataset, with text as `str`."""
-    values: Array = dataset.asstr()[()] if h5py.check_string_dtype(dataset.dtype) else dataset[()]
+    with _reading(dataset.file.filename):
+        is_text = h5py.check_string_dtype(dataset.dtype)
+        values: Array = dataset.asstr()[()] if is_text else dataset[()]
     return values
 
 
@@ -137,17 +164,44 @@ def create(
 ) -> Iterator[h5py.File]:
     """Give a new archive to fill, which replaces `path` only if the block succeeds."""
     _refuse_to_destroy(path, kind, replace_people)
-    with atomic_file(path) as draft:
-        file = h5py.File(draft, "w", locking=False, rdcc_nbytes=0)
+    with atomic_file(path) as draft, _writing():
+        file = _new_file(draft)
         try:
             file.attrs.update(kind=kind, format_version=FORMAT_VERSION, sidtool_version=__version__)
             yield file
             file.attrs["config"] = json.dumps(config)  # Last, so that the block may add to it.
+            file.close()
         except BaseException:
             with suppress(Exception):  # On a full disk this fails too, and would hide the cause.
                 file.close()
             raise
-        file.close()
+
+
+def _new_file(path: StrPath) -> h5py.File:
+    """A file with no buffers for data.
+
+    HDF5 empties a buffer when its dataset is closed, and if the disk is full by then, the process
+    crashes. Unbuffered, the write itself fails, with an exception.
+    """
+    access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    access.set_sieve_buf_size(0)
+    access.set_cache(0, 0, 0, 0.0)
+    access.set_file_locking(False, False)
+    access.set_libver_bounds(h5py.h5f.LIBVER_V110, h5py.h5f.LIBVER_V110)  # Checksums on metadata.
+    creation = h5py.h5p.create(h5py.h5p.FILE_CREATE)
+    creation.set_obj_track_times(False)  # The same work gives the same bytes.
+    return h5py.File(h5py.h5f.create(os.fsencode(path), h5py.h5f.ACC_TRUNC, creation, access))
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    """h5py gives some failures of the disk as other exceptions, with the number in the text."""
+    try:
+        yield
+    except (RuntimeError, ValueError) as error:
+        if found := re.search(r"errno = (\d+)", str(error)):
+            raise OSError(int(found[1]), os.strerror(int(found[1]))) from None
+        raise
 
 
 def write(group: h5py.Group, name: str, value: Array | Mapping[str, Any]) -> None:

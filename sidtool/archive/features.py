@@ -32,7 +32,7 @@ class FeatureArchive(Archive):
     def check_contents(self) -> None:
         self.offsets = read(self.file["offsets"])
         self.columns: list[str] = read(self.file["columns"]).tolist()
-        self.vectors = self.file["vectors"]
+        self.vectors = self.rows("vectors")
         check_rows(self.offsets, self.file["utterances"], self.vectors)
         if self.vectors.shape[1:] != (len(self.columns),):
             raise ValueError("its column names do not fit its vectors")

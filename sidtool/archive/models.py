@@ -29,7 +29,8 @@ class ModelArchive(Archive):
     config_keys = ("front_end", "back_end", "seed")
 
     def check_contents(self) -> None:
-        self.bank = Bank(dict(self.file["bank"]), read(self.file["offsets"]))  # Read on demand.
+        arrays = {name: self.rows(f"bank/{name}") for name in self.file["bank"]}
+        self.bank = Bank(arrays, read(self.file["offsets"]))
         self.columns: list[str] = read(self.file["columns"]).tolist()
         check_rows(self.bank.offsets, self.file["speakers"], *self.bank.arrays.values())
 

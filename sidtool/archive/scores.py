@@ -43,7 +43,8 @@ class ScoreArchive(Archive):
         self.offsets = read(self.file["offsets"])
         self.score_type = ScoreType(self.config["score_type"])
         self.coverage = Coverage(self.config["coverage"])
-        check_rows(self.offsets, self.file["trials"], self.file["candidates"], self.file["scores"])
+        self._candidates, self._scores = self.rows("candidates"), self.rows("scores")
+        check_rows(self.offsets, self.file["trials"], self._candidates, self._scores)
 
     @cached_property
     def trials(self) -> Table:
@@ -66,10 +67,10 @@ class ScoreArchive(Archive):
         """The ranking of some neighbouring trials, or of all."""
         offsets = self.offsets if trials is None else self.offsets[trials.start : trials.stop + 1]
         span = slice(int(offsets[0]), int(offsets[-1]))
-        candidates = self.file["candidates"][span]
+        candidates = self._candidates[span]
         if ((candidates < 0) | (candidates >= len(self.file["speakers/id"]))).any():
             raise SidtoolError(f"{self.path}: the archive is damaged (a candidate is no speaker)")
-        return Ranking(offsets - offsets[0], candidates, self.file["scores"][span])
+        return Ranking(offsets - offsets[0], candidates, self._scores[span])
 
     def rankings(self) -> Iterator[tuple[range, Ranking]]:
         """All the trials, a bounded number of scores at a time."""
