@@ -86,8 +86,7 @@ class Sphere:
             values *= np.float32(1 / 32768)
         else:
             values = _g711(self.coding).take(np.frombuffer(data, np.uint8), mode="wrap")
-        frames: Array = values.reshape(-1, self.channels)
-        return frames
+        return values.reshape(-1, self.channels)
 
 
 def read_sphere(head: bytes) -> Sphere:
@@ -121,4 +120,4 @@ def _g711(law: str) -> Array:
         size = ((mantissa * 8 + 132) << exponent) - 132
     else:
         size = np.where(exponent, (mantissa * 8 + 132) << exponent, mantissa * 16 + 8)
-    return (np.where(codes & 128, -size, size) / 32768).astype(np.float32)
+    return np.asarray(np.where(codes & 128, -size, size) / 32768, np.float32)
