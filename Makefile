@@ -51,6 +51,7 @@ bench: $(VENV)/.bench ## [NTIMIT=DIR] [EXP=DIR]: speed and memory, beside the pe
 $(VENV)/.base: pyproject.toml
 	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install --quiet --editable .
+	$(VENV)/bin/python -m compileall -q sidtool
 	@touch $@
 
 $(VENV)/.test $(VENV)/.lint $(VENV)/.svm $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base

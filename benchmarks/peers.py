@@ -98,8 +98,9 @@ def gmm(data: Path, work: Path) -> None:
     )
     print(f"\nPruning keeps the exact best two in {same.sum()} of {len(same)} trials.")
     print(
-        f"Exact scoring, start-up included, runs at {rate / 1e9:.0f} GFLOP/s: {100 * rate / limit:.0f} % "
-        f"of the float32 matrix-product rate of {JOBS} cores ({limit / 1e9:.0f} GFLOP/s)."
+        f"Exact scoring, start-up included, runs at {rate / 1e9:.0f} GFLOP/s: "
+        f"{100 * rate / limit:.0f} % of the float32 matrix-product rate of {JOBS} cores "
+        f"({limit / 1e9:.0f} GFLOP/s)."
     )
 
 

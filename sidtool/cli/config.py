@@ -52,6 +52,11 @@ def _defaults(
     tables = {key: document.pop(key) for key in list(document) if isinstance(document[key], dict)}
     if unknown := sorted(tables.keys() - set(sections)):
         raise SidtoolError(f"{path}: [{unknown[0]}] is not the name of a command")
+    return _options(path, context, document) | _options(path, context, tables.get(section, {}))
+
+
+def _options(path: str, context: click.Context, table: dict[str, Any]) -> dict[str, Any]:
+    """The checked values of one table, by the names that click knows them by."""
     options = {
         name.removeprefix("--"): parameter
         for parameter in context.command.params
@@ -59,10 +64,12 @@ def _defaults(
         for name in parameter.opts
     }
     defaults: dict[str, Any] = {}
-    for key, value in (document | tables.get(section, {})).items():
+    for key, value in table.items():
         option = options.get(key.removeprefix("--").replace("_", "-"))
         if option is None:
             raise SidtoolError(f"{path}: {key} is not an option of `{context.command_path}`")
+        if option.name in defaults:
+            raise SidtoolError(f"{path}: {key} is given twice; keep one")
         # As text, so that the checks are the command line's: 2.5 is no integer there.
         words = [str(item) for item in (value if isinstance(value, list) else [value])]
         given = words if option.multiple or option.nargs > 1 else ",".join(words)

@@ -81,8 +81,12 @@ class Framewise(FrontEnd):
         if not keep.any():
             raise NoSpeechError
         # Deltas need every frame's neighbours; without them, dropped frames cost nothing.
-        parts = framer.blocks(samples, None if self.deltas else keep)
-        vectors = np.concatenate([self.transform(part) for part in parts], dtype=np.float32)
+        count = len(keep) if self.deltas else np.count_nonzero(keep)
+        vectors: Array = np.empty((count, len(self.static_columns())), np.float32)
+        done = 0
+        for frames in framer.blocks(samples, None if self.deltas else keep):
+            vectors[done : done + len(frames)] = self.transform(frames)
+            done += len(frames)
         if self.deltas:
             vectors = with_deltas(vectors, self.deltas)[keep]
         if self.cmn:

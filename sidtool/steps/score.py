@@ -65,7 +65,7 @@ def score(
     with ExitStack() as stack:
         enrolled = stack.enter_context(ModelArchive(models))
         config: Config = {
-            "score_type": enrolled.back_end.score_type,
+            "score_type": enrolled.config.get("score_type", enrolled.back_end.score_type),
             "coverage": Coverage.ALL if top is None or top >= len(enrolled.bank) else Coverage.TOP,
             "pooled": pool,
             "oracle": False,

@@ -1,6 +1,7 @@
 """The utterances of a feature archive that a step works on, grouped into speakers or trials."""
 
 import logging
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,9 +9,11 @@ from typing import overload
 
 import numpy as np
 
-from sidtool.archive.features import FeatureArchive
+from sidtool.archive.features import FeatureArchive, is_of_audio
 from sidtool.arrays import Array, batches
+from sidtool.corpus.datadir import read_speakers
 from sidtool.corpus.reader import read_corpus
+from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath
 from sidtool.models.base import Speech
@@ -32,24 +35,36 @@ def subset_rows(features: FeatureArchive, subset: StrPath | None) -> Array:
             len(table["id"]),
         )
         return np.arange(len(table["id"]))
-    corpus = read_corpus(subset, allow_commands=True)  # Nothing is decoded, so nothing is run.
+    corpus = _listed(subset)
     rows = features.find([one.id for one in corpus], subset)
-    for one, row in zip(corpus, rows.tolist(), strict=True):
+    timed = is_of_audio(table["audio"][rows]) & (features.counts[rows] > 0)
+    for one, row, has_times in zip(corpus, rows.tolist(), timed, strict=True):
         if one.speaker != table["speaker"][row]:
             raise SidtoolError(
                 f"{subset}: {one.id} is by {one.speaker}, but by {table['speaker'][row]} in "
                 f"{features.path}; extract it again"
             )
-        if (
-            one.end is not None
-            and max(abs(one.start - table["start"][row]), abs(one.end - table["end"][row]))
-            > SAME_SECONDS
-            and not table["problem"][row]
-        ):
+        if has_times and not _same_times(one, table["start"][row], table["end"][row]):
             raise SidtoolError(
                 f"{subset}: {one.id} has other times than in {features.path}; extract it again"
             )
     return rows
+
+
+def _listed(subset: StrPath) -> list[Utterance]:
+    """A corpus's utterances. Imported features have no audio, so `utt2spk` alone will do."""
+    utt2spk, wav_scp = (os.path.join(subset, name) for name in ("utt2spk", "wav.scp"))
+    if not os.path.exists(utt2spk) or os.path.exists(wav_scp):
+        return read_corpus(subset, allow_commands=True)  # Nothing is decoded, so nothing is run.
+    if not (utterances := list(read_speakers(utt2spk).values())):
+        raise SidtoolError(f"{utt2spk}: lists no utterance")
+    return utterances
+
+
+def _same_times(listed: Utterance, start: float, end: float) -> bool:
+    if listed.end is None:
+        return listed.is_whole or abs(listed.start - start) <= SAME_SECONDS
+    return max(abs(listed.start - start), abs(listed.end - end)) <= SAME_SECONDS
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive
 from sidtool.arrays import Array
-from sidtool.corpus.lists import read_trials
+from sidtool.corpus.lists import from_key, read_trials
 from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath
 from sidtool.steps.selection import Selection
@@ -19,10 +19,10 @@ def listed_trials(
 ) -> tuple[Selection, list[Array]]:
     """The trials that a list of `speaker test` lines names, and the speakers of each."""
     pairs = read_trials(path)
-    if not pairs:
-        raise SidtoolError(f"{path}: lists no trial")
     models = positions(speakers, [pair[0] for pair in pairs]).tolist()
-    trials = positions(text(tests.ids), [pair[1] for pair in pairs]).tolist()
+    trials = positions(
+        text(map(from_key, tests.ids)), [from_key(pair[1]) for pair in pairs]
+    ).tolist()
     lists: dict[int, set[int]] = {}
     problems: dict[str, str] = {}
     for (speaker, test, origin), model, trial in zip(pairs, models, trials, strict=True):

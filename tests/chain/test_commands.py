@@ -1,0 +1,149 @@
+import json
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+
+from sidtool.archive.scores import ScoreArchive
+from sidtool.corpus.voices import call, make_voice
+from sidtool.corpus.writer import write_wav
+from sidtool.decision.nbest import close_calls, reorder
+from sidtool.decision.ranking import Ranking
+
+
+def ranking(path):
+    with ScoreArchive(path) as archive:
+        return archive.ranking()
+
+
+def datasets(path, group):
+    with h5py.File(path) as file:
+        return {name: dataset[()].tobytes() for name, dataset in file[group].items()}
+
+
+def test_the_chain_identifies_most_voices(cli, exp):
+    (system,) = json.loads(cli("evaluate", "--json", exp / "pfs_scores.h5"))["systems"]
+    assert system["trials"] == 24 and system["correct"] >= 19
+
+
+def test_models_depend_on_the_seed_but_not_on_order_jobs_or_other_speakers(cli, exp, tmp_path):
+    data = shutil.copytree(exp / "enroll", tmp_path / "data")
+    for name in ("wav.scp", "utt2spk"):
+        (data / name).write_text("".join((data / name).read_text().splitlines(True)[::-1]))
+    cli("extract", "--jobs", 2, data, tmp_path / "feats.h5")
+    cli("subset", "--gender", "m", data, tmp_path / "men")
+    for name, options in dict(
+        same=[], seed=["--seed", 1], men=["--subset", tmp_path / "men"]
+    ).items():
+        cli("train", "--jobs", 2, *options, tmp_path / "feats.h5", tmp_path / f"{name}.h5")
+    expected = datasets(exp / "pfs_models.h5", "bank")
+    assert datasets(tmp_path / "same.h5", "bank") == expected
+    assert datasets(tmp_path / "seed.h5", "bank") != expected
+    assert expected["means"].endswith(datasets(tmp_path / "men.h5", "bank")["means"])
+
+
+def test_a_pooled_score_is_the_sum_of_its_sentences(cli, exp, tmp_path):
+    cli("score", "--pool", exp / "pfs_models.h5", exp / "test", tmp_path / "pooled.h5")
+    single = ranking(exp / "pfs_scores.h5").dense(12)
+    pooled = ranking(tmp_path / "pooled.h5").dense(12)
+    np.testing.assert_allclose(pooled, single[::2] + single[1::2], rtol=1e-6)
+
+
+def test_top_pruning_and_short_lists_agree_with_the_full_search(cli, exp, tmp_path):
+    full = ranking(exp / "pfs_scores.h5")
+    for name, options in dict(
+        top=["--top", 3], pruned=["--prune", "--top", 3], listed=["--groups", tmp_path / "top.h5"]
+    ).items():
+        path = tmp_path / f"{name}.h5"
+        cli(
+            "score", *options, "--subset", exp / "test", exp / "pfs_models.h5", exp / "pfs.h5", path
+        )
+        np.testing.assert_array_equal(ranking(path).short_lists(), full.short_lists(3))
+        config = json.loads(cli("info", "--json", path))["config"]
+        assert config["coverage"] == ("top" if name == "top" else "short-list")
+        assert config.get("pruned", False) == (name == "pruned")
+
+
+def test_only_close_calls_are_reordered():
+    first = Ranking.of([np.array(row) for row in ([0, -29.9, -40], [-40, -30, 0.0], [5.0], [])])
+    lists = close_calls(first, nbest=2, delta=30)
+    assert [best.tolist() for best in lists] == [[0, 1], [], [], []]
+    second = Ranking.of([np.array([1.0, 2.0]), *[np.empty(0)] * 3], lists)
+    assert [best.tolist() for best in reorder(first, second).short_lists()] == [
+        [1, 0, 2],
+        [2, 1, 0],
+        [0],
+        [],
+    ]
+
+
+@pytest.mark.parametrize(("nbest", "delta"), [(2, 0), (2, 250), (3, "inf")])
+def test_rescoring_follows_the_rule_from_models_and_from_features(cli, exp, tmp_path, nbest, delta):
+    first, second = ranking(exp / "pfs_scores.h5"), ranking(exp / "lpcc_scores.h5").dense(12)
+    expected = []
+    for trial, best in enumerate(first.short_lists()):
+        close = first.at(0)[1][trial] - first.at(1)[1][trial] < float(delta)
+        head = sorted(best[:nbest], key=lambda s: -second[trial, s]) if close else best[:nbest]
+        expected.append([*head, *best[nbest:]])
+    assert (np.array(expected) != first.short_lists()).any() == (delta != 0)
+    for stage in ([exp / "lpcc_models.h5"], ["--enroll-subset", exp / "enroll", exp / "lpcc.h5"]):
+        options = ["--nbest", nbest, "--delta", delta]
+        cli(
+            "rescore", *options, exp / "pfs_scores.h5", *stage, exp / "lpcc.h5", tmp_path / "out.h5"
+        )
+        np.testing.assert_array_equal(ranking(tmp_path / "out.h5").short_lists(), expected)
+
+
+def test_rescoring_refuses_other_audio_under_the_same_ids(cli, exp, tmp_path):
+    cli("simulate", exp / "test", tmp_path / "other")
+    cli("extract", "--feat", "lpcc", tmp_path / "other", tmp_path / "other.h5")
+    inputs = exp / "pfs_scores.h5", exp / "lpcc_models.h5", tmp_path / "other.h5"
+    assert "other audio" in cli.error("rescore", *inputs, tmp_path / "out.h5")
+
+
+def test_chosen_columns_are_used_in_training_and_scoring(cli, exp, tmp_path):
+    cli("extract", "--coefficients", 3, exp / "all", tmp_path / "three.h5")
+    for name, feats in (("a", exp / "pfs.h5"), ("b", tmp_path / "three.h5")):
+        cli("train", "--columns", "pfs3,pfs1", "--subset", exp / "enroll", feats, tmp_path / "m.h5")
+        cli("score", "--subset", exp / "test", tmp_path / "m.h5", feats, tmp_path / f"{name}.h5")
+    a, b = (ranking(tmp_path / f"{name}.h5").dense(12) for name in "ab")
+    np.testing.assert_allclose(a, b, rtol=1e-4)
+    assert "no column pfs4" in cli.error("train", "--columns", "pfs4", feats, tmp_path / "m.h5")
+
+
+def test_native_rate_is_the_corpus_own(cli, tmp_path):
+    write_wav(tmp_path / "data/ann/a.wav", call(make_voice(0)), 16000)
+    cli("extract", "--native-rate", tmp_path / "data", tmp_path / "feats.h5")
+    assert (
+        json.loads(cli("info", "--json", tmp_path / "feats.h5"))["config"]["front_end"]["rate"]
+        == 16000
+    )
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("score missing.h5 pfs.h5", "missing.h5: no such file"),
+        ("score pfs.h5 pfs_models.h5", "a features archive, where a models archive is needed"),
+        ("score pfs_models.h5 lpcc.h5", "front end pfs against lpcc"),
+        ("score pfs_models.h5 pfs.h5", "--allow-overlap"),
+        ("score --prune --groups pfs_scores.h5 pfs_models.h5 pfs.h5", "only one of"),
+        ("rescore pfs_scores.h5 lpcc.h5 lpcc.h5", "--allow-overlap"),
+        ("rescore pfs_scores.h5 lpcc_models.h5 pfs.h5", "front end lpcc against pfs"),
+        ("rescore --mixtures 4 pfs_scores.h5 lpcc_models.h5 lpcc.h5", "do not apply"),
+        ("rescore --subset enroll pfs_scores.h5 lpcc_models.h5 lpcc.h5", "--enroll-subset"),
+        ("extract nowhere", "nowhere: no such folder"),
+        ("extract --feat lpcc --alpha 3 all", "--alpha does not apply to front end lpcc"),
+        ("train --mixtures many pfs.h5", "'many' is not a valid integer"),
+    ],
+)
+def test_an_error_is_one_line_and_leaves_the_output_whole(
+    cli, exp, tmp_path, monkeypatch, command, cause
+):
+    monkeypatch.chdir(exp)
+    output = shutil.copy(exp / "pfs_scores.h5", tmp_path / "out.h5")
+    message = cli.error(*command.split(), output)
+    assert cause in message and "\n" not in message
+    assert output.read_bytes() == (exp / "pfs_scores.h5").read_bytes()
+    assert list(tmp_path.iterdir()) == [output]
