@@ -69,5 +69,7 @@ if stage 5 "results"; then
     echo
     cat "$exp/$trials/results.txt"
   done
-  [[ -z $note ]] || printf '\n%s\n' "$note"
+  step "$exp/report.html" sidtool evaluate --report "$exp/report.html" ${note:+--note "$note"} \
+    "${systems[@]}"
+  printf '\n%sReport on single sentences: %s\n' "${note:+$note$'\n'}" "$exp/report.html"
 fi

@@ -1,12 +1,12 @@
 """`--config FILE`: options from a TOML file, for every command."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
 from sidtool.errors import SidtoolError
+from sidtool.tomlfile import read_toml
 
 
 def add_config_option(
@@ -41,14 +41,7 @@ def add_config_option(
 def _defaults(
     path: str, context: click.Context, section: str, sections: Sequence[str]
 ) -> dict[str, Any]:
-    import tomllib
-
-    try:
-        document = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise SidtoolError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise SidtoolError(f'{path}: not TOML: {error}; write lines like feat = "pfs"') from None
+    document = read_toml(path)
     tables = {key: document.pop(key) for key in list(document) if isinstance(document[key], dict)}
     if unknown := sorted(tables.keys() - set(sections)):
         raise SidtoolError(f"{path}: [{unknown[0]}] is not the name of a command")

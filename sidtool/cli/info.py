@@ -21,6 +21,8 @@ def command(archive: str, as_json: bool) -> None:
 
 def _lines(mapping: Mapping[str, Any], indent: str = "") -> Iterator[str]:
     for key, value in mapping.items():
+        if value == {}:
+            continue
         if isinstance(value, Mapping):
             yield f"{indent}{key}:"
             yield from _lines(value, indent + "  ")

@@ -31,6 +31,9 @@ def info(path: StrPath) -> dict[str, Any]:
                 "speakers": len(archive.bank),
                 "utterances": len(file["sources/audio"]),
                 "columns": archive.columns,
+                "learned": {
+                    name: one[()].item() for name, one in file["shared"].items() if one.size == 1
+                },
                 "enrolled": read(file["speakers/id"]).tolist(),
             }
         else:

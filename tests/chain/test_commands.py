@@ -33,9 +33,11 @@ def test_models_depend_on_the_seed_but_not_on_order_jobs_or_other_speakers(cli, 
         (data / name).write_text("".join((data / name).read_text().splitlines(True)[::-1]))
     cli("extract", "--jobs", 2, data, tmp_path / "feats.h5")
     cli("subset", "--gender", "m", data, tmp_path / "men")
-    for name, options in dict(
-        same=[], seed=["--seed", 1], men=["--subset", tmp_path / "men"]
-    ).items():
+    for name, options in {
+        "same": [],
+        "seed": ["--seed", 1],
+        "men": ["--subset", tmp_path / "men"],
+    }.items():
         cli("train", "--jobs", 2, *options, tmp_path / "feats.h5", tmp_path / f"{name}.h5")
     expected = datasets(exp / "pfs_models.h5", "bank")
     assert datasets(tmp_path / "same.h5", "bank") == expected
@@ -52,9 +54,11 @@ def test_a_pooled_score_is_the_sum_of_its_sentences(cli, exp, tmp_path):
 
 def test_top_pruning_and_short_lists_agree_with_the_full_search(cli, exp, tmp_path):
     full = ranking(exp / "pfs_scores.h5")
-    for name, options in dict(
-        top=["--top", 3], pruned=["--prune", "--top", 3], listed=["--groups", tmp_path / "top.h5"]
-    ).items():
+    for name, options in {
+        "top": ["--top", 3],
+        "pruned": ["--prune", "--top", 3],
+        "listed": ["--groups", tmp_path / "top.h5"],
+    }.items():
         path = tmp_path / f"{name}.h5"
         cli(
             "score", *options, "--subset", exp / "test", exp / "pfs_models.h5", exp / "pfs.h5", path
@@ -78,12 +82,13 @@ def test_only_close_calls_are_reordered():
     ]
 
 
-@pytest.mark.parametrize(("nbest", "delta"), [(2, 0), (2, 250), (3, "inf")])
+@pytest.mark.parametrize(("nbest", "delta"), [(2, 0), (2, "inf"), (5, "median")])
 def test_rescoring_follows_the_rule_from_models_and_from_features(cli, exp, tmp_path, nbest, delta):
     first, second = ranking(exp / "pfs_scores.h5"), ranking(exp / "lpcc_scores.h5").dense(12)
-    expected = []
+    expected, margins = [], first.at(0)[1] - first.at(1)[1]
+    delta = np.median(margins) if delta == "median" else float(delta)
     for trial, best in enumerate(first.short_lists()):
-        close = first.at(0)[1][trial] - first.at(1)[1][trial] < float(delta)
+        close = margins[trial] < delta
         head = sorted(best[:nbest], key=lambda s: -second[trial, s]) if close else best[:nbest]
         expected.append([*head, *best[nbest:]])
     assert (np.array(expected) != first.short_lists()).any() == (delta != 0)

@@ -17,7 +17,8 @@ def train(cli, exp, tmp_path):
     "contents",
     [
         b'mixtures = 2\nvariance-floor = 0.25\ncolumns = ["pfs1", "pfs2"]\n',
-        b'\xef\xbb\xbf\r\n# mine\r\nmixtures\t=\t"2"\r\n\r\nvariance_floor=0.25\r\ncolumns="pfs1, pfs2"',
+        b'\xef\xbb\xbf\r\n# mine\r\nmixtures\t=\t"2"\r\n'
+        b'\r\nvariance_floor=0.25\r\ncolumns="pfs1, pfs2"',
         b'mixtures = 9\n[extract]\nfeat = "lpcc"\n'
         b'[train]\nmixtures = 2\nvariance-floor = 0.25\ncolumns = "pfs1,pfs2"',
     ],
