@@ -1,0 +1,42 @@
+"""The score above which a name is given, from the scores that strangers got."""
+
+import numpy as np
+
+from sidtool.arrays import Array
+from sidtool.errors import SidtoolError
+
+LOG_HAZARDS = np.linspace(-25, 3, 281)
+"""Where a threshold curve is sampled. If each of n enrolled speakers takes a stranger for himself
+with hazard h, the stranger is named with probability 1 - exp(-n h); so one curve serves any n."""
+
+TAIL = 0.2  # The highest scores, whose fall is taken to be exponential.
+CAUTION = 1.0  # Standard errors that are added, for the few strangers that were heard.
+
+
+def threshold_curve(best: Array, *, candidates: float, strangers: int) -> Array:
+    """The threshold at each of `LOG_HAZARDS`.
+
+    `best` holds each stranger trial's best score among that many `candidates`; the trials came
+    from that many different `strangers`.
+    """
+    named = -np.expm1(-candidates * np.exp(LOG_HAZARDS))
+    knee = np.quantile(best, 1 - TAIL)
+    decay = (best[best >= knee] - knee).mean()
+    curve = np.where(
+        named < TAIL, knee + decay * np.log(TAIL / named), np.quantile(best, 1 - named)
+    )
+    cautious: Array = curve + CAUTION * best.std() / np.sqrt(strangers)
+    return cautious
+
+
+def threshold_at(curve: Array, *, false_accept: float, enrolled: int) -> float:
+    """The threshold that names `false_accept` percent of strangers' trials."""
+    check_false_accept(false_accept)
+    hazard = -np.log1p(-false_accept / 100) / enrolled
+    return float(np.interp(np.log(hazard), LOG_HAZARDS, curve))
+
+
+def check_false_accept(percent: float) -> None:
+    """Raise unless `percent` can be a false-accept rate."""
+    if not 0 < percent < 100:
+        raise SidtoolError(f"--false-accept is in percent, above 0 and below 100, not {percent:g}")

@@ -1,0 +1,147 @@
+"""The system of `enroll`: several back ends, each on one stream of `--feat stack`, summed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar, overload
+
+import numpy as np
+
+from sidtool.arrays import Array
+from sidtool.errors import SidtoolError
+from sidtool.features.stack import STREAMS, stream_columns
+from sidtool.models.base import BackEnd, Bank, Parameters, Scorer, ScoreType, Speech, Trainer
+from sidtool.models.isv import Isv
+from sidtool.models.plda import Plda
+from sidtool.models.subspace import Enroller, Subspace
+from sidtool.parallel import ordered_map
+from sidtool.settings import setting
+
+T = TypeVar("T")
+
+KINDS: dict[str, tuple[Subspace, float]] = {"isv": (Isv(), 1.0), "plda": (Plda(), 0.04)}
+"""Each kind of member, and its weight until one is learned."""
+
+ISV_MEMBERS = "isv-fine,isv-mel,isv-linear"
+SCREEN = "plda-fine"  # Its rows are small, so it makes the short list in a large population.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fusion(BackEnd):
+    """A member's parameters are stored as "member.name"; `weights` and `offset` sum the scores."""
+
+    name = "fusion"
+    score_type = ScoreType.NORMALISED
+
+    members: str = setting(
+        f"{ISV_MEMBERS},{SCREEN}", "The members: isv or plda, on the stream mel, linear or fine."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        known = [f"{kind}-{stream.name}" for kind in KINDS for stream in STREAMS]
+        if not set(self.names) <= set(known) or len(set(self.names)) < len(self.names):
+            raise SidtoolError(
+                f"--members must be distinct names among {','.join(known)}, not {self.members!r}"
+            )
+
+    @property
+    def names(self) -> list[str]:
+        return self.members.split(",")
+
+    @property
+    def first_weights(self) -> Array:
+        """The members' weights until better ones are learned."""
+        return np.array([_kind(name)[1] for name in self.names]) / len(self.names)
+
+    def fit_shared(
+        self, population: Sequence[Speech], *, columns: Sequence[str], seed: int, jobs: int | None
+    ) -> Parameters:
+        streams = {n: stream_columns(list(columns), n.partition("-")[2]) for n in self.names}
+
+        def fit(name: str) -> Parameters:
+            own = streams[name]
+            shared = _kind(name)[0].fit_shared(
+                _Columns(population, own), columns=[columns[i] for i in own], seed=seed, jobs=1
+            )
+            return shared | {"columns": own}
+
+        fitted = ordered_map(fit, self.names, jobs=jobs)
+        scale = {"weights": self.first_weights, "offset": np.zeros(1)}
+        return _joined(dict(zip(self.names, fitted, strict=True))) | scale
+
+    def enroller(self, shared: Parameters) -> Enroller:
+        """The function that fits one speaker, or adds new speech to one."""
+        enrollers = {name: _kind(name)[0].enroller(_part(shared, name)) for name in self.names}
+
+        def enroll(speech: Speech, earlier: Parameters | None) -> Parameters:
+            return _joined(
+                {
+                    name: member(
+                        _select(speech, shared[f"{name}.columns"]), earlier and _part(earlier, name)
+                    )
+                    for name, member in enrollers.items()
+                }
+            )
+
+        return enroll
+
+    def trainer(self, shared: Parameters) -> Trainer:
+        enroll = self.enroller(shared)
+        return lambda speech, _: enroll(speech, None)
+
+    def member_scorer(self, shared: Parameters, bank: Bank, name: str) -> Scorer:
+        """The scorer of one member alone."""
+        own = _part(shared, name)
+        scorer = _kind(name)[0].scorer(own, Bank(_part(bank.arrays, name), bank.offsets))
+        return lambda trials, speakers: scorer(
+            [_select(trial, own["columns"]) for trial in trials], speakers
+        )
+
+    def scorer(self, shared: Parameters, bank: Bank) -> Scorer:
+        members = [self.member_scorer(shared, bank, name) for name in self.names]
+
+        def score(trials: Sequence[Speech], speakers: Array | None) -> Array:
+            scores = np.stack([member(trials, speakers) for member in members], axis=-1)
+            fused: Array = scores @ shared["weights"] + shared["offset"]
+            return fused
+
+        return score
+
+
+@dataclass(frozen=True)
+class _Columns(Sequence[Speech]):
+    """Some columns of a population that is still read a speaker at a time."""
+
+    population: Sequence[Speech]
+    columns: Array
+
+    def __len__(self) -> int:
+        return len(self.population)
+
+    @overload
+    def __getitem__(self, index: int) -> Speech: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "_Columns": ...
+
+    def __getitem__(self, index: int | slice) -> "Speech | _Columns":
+        if isinstance(index, slice):
+            return _Columns(self.population[index], self.columns)
+        return _select(self.population[index], self.columns)
+
+
+def _kind(name: str) -> tuple[Subspace, float]:
+    return KINDS[name.partition("-")[0]]
+
+
+def _select(speech: Speech, columns: Array) -> Speech:
+    return [utterance.take(columns, axis=1) for utterance in speech]
+
+
+def _joined(members: Mapping[str, Parameters]) -> Parameters:
+    return {f"{name}.{key}": value for name, own in members.items() for key, value in own.items()}
+
+
+def _part(joined: Mapping[str, T], name: str) -> dict[str, T]:
+    prefix = f"{name}."
+    return {key[len(prefix) :]: value for key, value in joined.items() if key.startswith(prefix)}
