@@ -82,7 +82,7 @@ def test_only_close_calls_are_reordered():
     ]
 
 
-@pytest.mark.parametrize(("nbest", "delta"), [(2, 0), (2, "inf"), (5, "median")])
+@pytest.mark.parametrize(("nbest", "delta"), [(2, 0), (3, "inf"), (5, "median")])
 def test_rescoring_follows_the_rule_from_models_and_from_features(cli, exp, tmp_path, nbest, delta):
     first, second = ranking(exp / "pfs_scores.h5"), ranking(exp / "lpcc_scores.h5").dense(12)
     expected, margins = [], first.at(0)[1] - first.at(1)[1]
