@@ -92,9 +92,10 @@ def _draft(path: Path, *, folder: bool) -> Iterator[tuple[Path, int]]:
             yield draft, descriptor
     except OSError as error:
         if error.errno in NO_ROOM or error.filename in (draft, str(draft)):
+            cause = os.strerror(error.errno or 0)
+            remedy = "make room" if error.errno in NO_ROOM else "check its folder"
             raise SidtoolError(
-                f"{path}: cannot be written ({os.strerror(error.errno or 0)}); "
-                f"{'make room' if error.errno in NO_ROOM else 'check its folder'} or write elsewhere"
+                f"{path}: cannot be written ({cause}); {remedy} or write elsewhere"
             ) from None
         raise
     finally:
