@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 
 from sidtool.arrays import Array
+from sidtool.evaluation.identification import population_sizes
 from sidtool.evaluation.sheets import printable
 
 KINDS = ("line", "bar", "dots", "scatter")
 # Okabe and Ito's colours, which the colour-blind can tell apart; the markers differ too.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 MARKERS = "osD^vPX<"
+DASHES = ("-", "--", ":", "-.")  # So that a line does not hide another with the same values.
 DET_TICKS = (0.01, 0.1, 1, 5, 20, 50, 80)
 MARKED_POINTS = 25  # A longer line is drawn without markers.
 LEGEND_NAMES = 20
@@ -121,7 +123,7 @@ def _draw(axes: Any, kind: str, panel: Panel, series: Series, number: int) -> An
     if kind == "scatter":
         return axes.scatter(x, y, 18, color=colour, marker=marker)
     shown = marker if len(x) <= MARKED_POINTS else None
-    dashes = ("-", "--", ":")[number // len(COLOURS) % 3]
+    dashes = DASHES[number % len(DASHES)]
     return axes.plot(x, y, color=colour, marker=shown, ms=4, lw=1.4, ls=dashes)[0]
 
 
@@ -143,8 +145,8 @@ def _frame(axes: Any, chart: Chart, panel: Panel) -> None:
         axes.grid(False, axis="x")
     elif chart.scale == "log":
         axes.set_xscale("log")
-        ticks = [m * 10**e for e in range(7) for m in (1, 2, 5)]
-        ticks = [tick for tick in ticks if min(categories) <= tick <= max(categories)]
+        first, last = min(categories), max(categories)
+        ticks = [first, *(n for n in population_sizes(last) if first < n < last / 1.4), last]
         axes.set_xticks(ticks, map(str, ticks))
         axes.minorticks_off()
     elif chart.scale == "det":

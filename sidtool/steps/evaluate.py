@@ -54,8 +54,8 @@ def evaluate(
                 archive.require_trials(archives[0].trials, archives[0].utterances, scores[0])
         result = summarise(systems, wanted, runs=runs)
         if report is not None:
-            about = [f"{n}: {os.fspath(path)}" for n, path in zip(names, scores, strict=True)]
-            paragraphs = [note or "", f"The systems' score archives are {'; '.join(about)}."]
+            about = [f"{os.fspath(path)} ({n})" for n, path in zip(names, scores, strict=True)]
+            paragraphs = [note or "", f"The systems' score archives are {', '.join(about)}."]
             write_report(
                 report, "Speaker identification results", paragraphs, overview(systems, result)
             )

@@ -159,6 +159,7 @@ def _expanded(experiment: Experiment, axis: Any, common: Settings) -> Any:
     if not isinstance(axis, dict):
         return axis
     axis = dict(axis)
+    common = common | {"file": False, "key": False}  # They may have placeholders for this axis.
     if axis.get("region") == EVERY:
         everyone = experiment.system(experiment.description.settings(common))
         axis["region"] = sorted(set(everyone.speakers["region"]))
