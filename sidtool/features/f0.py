@@ -9,7 +9,7 @@ from sidtool.errors import SidtoolError
 from sidtool.features.spectrum import floored_log
 
 
-def period_range(rate: int, min_f0: float, max_f0: float) -> tuple[int, int]:
+def period_range(rate: float, min_f0: float, max_f0: float) -> tuple[int, int]:
     """The shortest and the longest period, in whole samples, that span an F0 range in Hz."""
     if not 0 < min_f0 < max_f0 <= rate / 4:
         raise SidtoolError(
@@ -18,17 +18,12 @@ def period_range(rate: int, min_f0: float, max_f0: float) -> tuple[int, int]:
     return math.floor(rate / max_f0), math.ceil(rate / min_f0)
 
 
-def real_cepstrum(power: Array, weights: Array | None = None) -> Array:
-    """The inverse DFT of ln |DFT|, from and to (frames, fft_size / 2 + 1).
+def real_cepstrum(power: Array) -> Array:
+    """The inverse DFT of ln |DFT|, from power spectra; both are (frames, fft_size / 2 + 1).
 
-    Column n is the quefrency of n samples, and none depends on the gain. `weights`, one for each
-    bin, confine the analysis to a band: they multiply the log spectrum, less its mean there.
+    Column n is the quefrency of n samples, and none depends on the gain.
     """
-    spectrum = floored_log(power)
-    if weights is not None:
-        spectrum -= (spectrum @ (weights / weights.sum()))[:, None]
-        spectrum *= weights
-    return 0.5 * _inverse_dft(spectrum)[:, : power.shape[1]]
+    return 0.5 * _inverse_dft(floored_log(power))[:, : power.shape[1]]
 
 
 def normalised_autocorrelation(power: Array, longest: int) -> Array:

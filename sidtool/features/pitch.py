@@ -1,5 +1,6 @@
 """The fundamental frequency of voiced frames, from the cepstral peak (Lerato §4.2.1)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from sidtool.features.vad import active_frames, frame_levels
 from sidtool.settings import setting
 
 HARMONICS_BELOW_HZ = 4000.0  # Only this band is analysed, so one voicing level suits every rate.
+LEAST_FFT_PERIODS = 2.5  # A cepstrum is half the FFT, and must reach past the longest period.
 LEAST_VOICED = 0.1  # Share of the speech frames: noise lowers every peak of a recording.
 
 
@@ -35,7 +37,7 @@ class Pitch(FrontEnd):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        period_range(self.rate, self.min_f0, self.max_f0)
+        period_range(min(self.rate, 2 * HARMONICS_BELOW_HZ), self.min_f0, self.max_f0)
         if self.frame_ms <= 1000 / self.min_f0:
             raise SidtoolError(
                 f"--frame-ms must exceed {1000 / self.min_f0:.1f}, the period of --min-f0"
@@ -53,22 +55,28 @@ class Pitch(FrontEnd):
         keep = active_frames(frame_levels(samples, framer), self.vad_threshold)
         if not keep.any():
             raise NoSpeechError
-        periods, heights = np.hstack([self._peaks(part) for part in framer.blocks(samples, keep)])
+        f0, heights = np.hstack([self._peaks(part) for part in framer.blocks(samples, keep)])
         clearest = np.sort(heights)[int((1 - LEAST_VOICED) * len(heights))]
-        f0 = self.rate / periods[(heights >= min(self.voicing_peak, clearest)) & (heights > 0)]
+        f0 = f0[(heights >= min(self.voicing_peak, clearest)) & (heights > 0)]
         if not len(f0):
             raise NoSpeechError("no frame is voiced")
         return median_filter(f0, self.median_frames).astype(np.float32)[:, None]
 
     def _peaks(self, frames: Array) -> Array:
-        """(2, frames): the period in samples, and the height, of each frame's cepstral peak."""
+        """(2, frames): the F0 and the height of each frame's cepstral peak."""
         length = frames.shape[1]
-        shortest, longest = period_range(self.rate, self.min_f0, self.max_f0)
-        fft_size = 1 << (max(length, 2 * (longest + 1)) - 1).bit_length()
-        band = (np.fft.rfftfreq(fft_size, 1 / self.rate) <= HARMONICS_BELOW_HZ).astype(np.float32)
-        power = power_spectrum(frames * hamming(length), fft_size)
-        cepstra = real_cepstrum(power, band / band.mean())
-        return np.stack(highest_peak(cepstra, shortest, longest))
+        fft_size = (
+            1
+            << (
+                max(length, math.ceil(LEAST_FFT_PERIODS * self.rate / self.min_f0)) - 1
+            ).bit_length()
+        )
+        last = min(fft_size // 2, round(HARMONICS_BELOW_HZ * fft_size / self.rate))
+        band_rate = 2 * last * self.rate / fft_size  # Dropping the higher bins decimates.
+        power = power_spectrum(frames * hamming(length), fft_size)[:, : last + 1]
+        periods = period_range(band_rate, self.min_f0, self.max_f0)
+        period, height = highest_peak(real_cepstrum(power), *periods)
+        return np.stack([band_rate / period, height])
 
 
 def median_filter(values: Array, width: int) -> Array:

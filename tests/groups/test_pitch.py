@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import soxr
 
 from sidtool.corpus.audio import read_audio
 from sidtool.corpus.voices import call, make_voice
@@ -42,6 +43,16 @@ def test_unvoiced_frames_are_left_out(rate):
     found = Pitch(rate=rate, vad_threshold=0).extract(np.concatenate([voice, hiss]))
     assert 45 <= len(found) <= 65  # Of 147 frames, 47 lie wholly in the voice.
     assert np.median(found) == pytest.approx(120, rel=0.01)
+
+
+@pytest.mark.parametrize("rate", [16000, 44100])
+def test_a_call_stored_at_a_higher_rate_gives_the_same_pitch(rate):
+    for number in (1, 3, 5):
+        samples = call(make_voice(number))
+        expected = Pitch().extract(samples)
+        found = Pitch(rate=rate).extract(soxr.resample(samples, 8000, rate))
+        assert found.mean() == pytest.approx(expected.mean(), rel=0.03)
+        assert len(found) == pytest.approx(len(expected), rel=0.1)
 
 
 def test_the_clearest_frames_stand_in_where_none_reaches_the_level():
