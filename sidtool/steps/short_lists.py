@@ -7,10 +7,11 @@ import numpy as np
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive
 from sidtool.arrays import Array
-from sidtool.corpus.lists import from_key, read_trials
-from sidtool.errors import SidtoolError, raise_all, some
+from sidtool.corpus.lists import read_trials
+from sidtool.errors import SidtoolError, some
 from sidtool.files import StrPath
 from sidtool.steps.selection import Selection
+from sidtool.steps.trial_lists import listed_pairs
 from sidtool.tables import positions, text
 
 
@@ -18,22 +19,11 @@ def listed_trials(
     path: StrPath, tests: Selection, speakers: Array
 ) -> tuple[Selection, list[Array]]:
     """The trials that a list of `speaker test` lines names, and the speakers of each."""
-    pairs = read_trials(path)
-    models = positions(speakers, [pair[0] for pair in pairs]).tolist()
-    trials = positions(
-        text(map(from_key, tests.ids)), [from_key(pair[1]) for pair in pairs]
-    ).tolist()
-    lists: dict[int, set[int]] = {}
-    problems: dict[str, str] = {}
-    for (speaker, test, origin), model, trial in zip(pairs, models, trials, strict=True):
-        if model < 0:
-            problems.setdefault(f"speaker {speaker} is not enrolled", origin)
-        elif trial < 0:
-            problems.setdefault(f"{test} is not a trial of {tests.features.path}", origin)
-        else:
-            lists.setdefault(trial, set()).add(model)
-    raise_all([f"{origin}: {problem}" for problem, origin in problems.items()])
-    return tests.take(sorted(lists)), [np.array(sorted(lists[trial])) for trial in sorted(lists)]
+    pairs = listed_pairs(read_trials(path), speakers, text(tests.ids), tests.features.path)
+    lists: dict[int, list[int]] = {}
+    for model, trial in zip(*(rows.tolist() for rows in pairs), strict=True):
+        lists.setdefault(trial, []).append(model)
+    return tests.take(sorted(lists)), [np.unique(lists[trial]) for trial in sorted(lists)]
 
 
 def enrolled_rows(scores: ScoreArchive, speakers: Array, origin: str) -> Array:
