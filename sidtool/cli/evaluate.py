@@ -7,7 +7,7 @@ import click
 
 from sidtool.cli import options
 from sidtool.evaluation.results import sheets
-from sidtool.evaluation.summary import Measures
+from sidtool.evaluation.summary import LABELS, Measures
 from sidtool.steps.evaluate import evaluate
 
 
@@ -19,13 +19,14 @@ from sidtool.steps.evaluate import evaluate
 @click.option("--names", metavar="NAME,...", show_default="file names", help="The systems' names.")
 @click.option(
     "--top",
-    type=click.IntRange(1),
+    type=int,
+    metavar="N",
     multiple=True,
     help="Also the oracle N-best rate: the speaker is among the best N. May be repeated.",
 )
 @click.option(
     "--by",
-    type=click.Choice(["gender", "region", "speaker"]),
+    type=click.Choice(LABELS),
     multiple=True,
     help="Also the rate for each of these. May be repeated.",
 )
@@ -44,13 +45,12 @@ from sidtool.steps.evaluate import evaluate
 )
 @click.option(
     "--p-target",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
     default=Measures.p_target,
     help="Prior of a same-speaker pair, for minDCF.",
 )
 @click.option(
     "--false-accept",
-    type=click.FloatRange(0, 100),
+    type=float,
     multiple=True,
     default=Measures.false_accept,
     help="Percentage of strangers named, at which to give the open-set rates. May be repeated.",

@@ -18,14 +18,14 @@ from sidtool.files import StrPath, atomic_file, write_text
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;
-  max-width: 1120px; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere; }
+  max-width: 1170px; margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere; }
 h2 { font-size: 1.2em; margin: 2em 0 .3em; padding-top: .8em; border-top: 1px solid #ccc; }
 p { max-width: 56em; margin: .4em 0; }
 nav ol { columns: 26em; column-gap: 3em; }
 a { color: #005a8f; }
 figure { margin: .8em 0; }
 svg { max-width: 100%; height: auto; }
-.tables { display: flex; flex-wrap: wrap; gap: 1em 2em; align-items: flex-start; }
+.tables { display: flex; flex-wrap: wrap; gap: 1em; align-items: flex-start; }
 .sheet { max-width: 100%; overflow-x: auto; font-size: 13px; padding: .4em; }
 .sheet p { color: #555; width: 0; min-width: 100%; }
 .published { background: #f6f1e7; }

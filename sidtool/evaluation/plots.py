@@ -72,17 +72,16 @@ def svg(chart: Chart) -> str:
 
     names = list(dict.fromkeys(series.name for panel in chart.panels for series in panel.series))
     dots, count = chart.kind == "dots", len(chart.panels)
-    height = 1.1 + 0.3 * max(len(_categories(p)) for p in chart.panels) if dots else 3.5
+    height = 1.1 + 0.3 * len(_categories(chart, chart.panels[0])) if dots else 3.5
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # The browser's fonts draw the text.
         figure = Figure((7.5 if count == 1 else 11, height), layout="constrained")
-        grid = figure.subplots(1, count, sharex=dots, sharey=not dots, squeeze=False)[0]
-        handles = {}
+        grid = figure.subplots(1, count, sharex=dots, sharey=True, squeeze=False)[0]
+        handles: dict[str, Any] = {}
         for axes, panel in zip(grid, chart.panels, strict=True):
             for series in panel.series:
-                handles[series.name] = _draw(
-                    axes, chart.kind, panel, series, names.index(series.name)
-                )
+                handle = _draw(axes, chart, panel, series, names.index(series.name))
+                handles.setdefault(series.name, handle)
             _frame(axes, chart, panel)
         if not dots:
             grid[0].set_ylabel(textwrap.fill(printable(chart.y_label), LABEL_LENGTH))
@@ -99,28 +98,31 @@ def svg(chart: Chart) -> str:
     return output.getvalue()[output.getvalue().index("<svg") :]
 
 
-def _categories(panel: Panel) -> list[Any]:
-    return list(dict.fromkeys(x for series in panel.series for x in series.x))
+def _categories(chart: Chart, panel: Panel) -> list[Any]:
+    """A panel's values of x. All panels of dots share theirs, so that each is one row."""
+    panels = chart.panels if chart.kind == "dots" else [panel]
+    return list(dict.fromkeys(x for one in panels for series in one.series for x in series.x))
 
 
-def _is_named(kind: str, panel: Panel) -> bool:
-    return kind in ("bar", "dots") or any(isinstance(x, str) for x in _categories(panel))
+def _is_named(chart: Chart, panel: Panel) -> bool:
+    named = any(isinstance(x, str) for x in _categories(chart, panel))
+    return named or chart.kind in ("bar", "dots")
 
 
-def _draw(axes: Any, kind: str, panel: Panel, series: Series, number: int) -> Any:
+def _draw(axes: Any, chart: Chart, panel: Panel, series: Series, number: int) -> Any:
     colour, marker = COLOURS[number % len(COLOURS)], MARKERS[number % len(MARKERS)]
     y = np.array(series.y, float)
-    categories = {x: i for i, x in enumerate(_categories(panel))}
-    x = np.array([categories[x] for x in series.x] if _is_named(kind, panel) else series.x, float)
+    categories = {x: i for i, x in enumerate(_categories(chart, panel))}
+    x = np.array([categories[x] for x in series.x] if _is_named(chart, panel) else series.x, float)
     ends = np.array([pair or (np.nan, np.nan) for pair in series.intervals], float).reshape(-1, 2)
     whiskers = np.abs(ends.T - y) if np.isfinite(ends).any() else None
     width = 0.8 / len(panel.series)
     beside = x - 0.4 + width * (panel.series.index(series) + 0.5)
-    if kind == "bar":
+    if chart.kind == "bar":
         return axes.bar(beside, y, width, color=colour, yerr=whiskers, error_kw={"lw": 0.8})
-    if kind == "dots":
+    if chart.kind == "dots":
         return axes.errorbar(y, beside, xerr=whiskers, color=colour, fmt=marker, capsize=3, ms=5)
-    if kind == "scatter":
+    if chart.kind == "scatter":
         return axes.scatter(x, y, 18, color=colour, marker=marker)
     shown = marker if len(x) <= MARKED_POINTS else None
     dashes = DASHES[number % len(DASHES)]
@@ -133,11 +135,11 @@ def _frame(axes: Any, chart: Chart, panel: Panel) -> None:
     axes.set_xlabel(printable(chart.y_label if chart.kind == "dots" else chart.x_label))
     if panel.published:
         axes.set_facecolor("#f6f1e7")
-    categories = _categories(panel)
+    categories = _categories(chart, panel)
     if chart.kind == "dots":
         axes.set_yticks(range(len(categories)), [_short(str(x)) for x in categories])
         axes.set_ylim(len(categories) - 0.5, -0.5)
-    elif _is_named(chart.kind, panel):
+    elif _is_named(chart, panel):
         labels = [_short(str(x)) for x in categories]
         crowded = len(labels) * (max(map(len, labels)) + 1) > 100 / len(chart.panels)
         turn = {"rotation": 60, "ha": "right", "rotation_mode": "anchor"} if crowded else {}

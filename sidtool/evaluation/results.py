@@ -104,7 +104,7 @@ def _rates(systems: Sequence[Figures], runs: Figures | None) -> Sheet:
             {"system": label(system), **size, **_rate(system), "search": _search(system)}
         )
         for top in system["top"]:
-            best = {"name": f"{system['name']} {top['n']}-best", "oracle": True}
+            best = {"name": f"{system['name']}, top {top['n']}", "oracle": True}
             if top["n"] > 1:
                 records.append({"system": label(system | best), **size, **_rate(top)})
     warnings: dict[str, list[str]] = {}

@@ -1,5 +1,6 @@
 """Every figure of a system or a comparison, as `evaluate --json` prints them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,8 @@ from sidtool.evaluation.system import NOWHERE, System
 from sidtool.models.base import ScoreType
 
 Figures = dict[str, Any]
+LABELS = ("gender", "region", "speaker")
+BOOTSTRAP_SPEAKERS = 5  # Draws of fewer give an interval that is far too narrow.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,17 @@ class Measures:
     threshold: float | None = None
     bootstrap: int = 2000
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        for option, valid, wanted in (
+            ("--top", all(n >= 1 for n in self.top), "at least 1"),
+            ("--by", set(self.by) <= set(LABELS), f"one of {', '.join(LABELS)}"),
+            ("--p-target", 0 < self.p_target < 1, "between 0 and 1"),
+            ("--false-accept", all(0 <= x <= 100 for x in self.false_accept), "from 0 to 100"),
+            ("--threshold", math.isfinite(self.threshold or 0), "a finite number"),
+        ):
+            if not valid:
+                raise SidtoolError(f"{option} must be {wanted}")
 
 
 def summarise(systems: Sequence[System], measures: Measures, *, runs: bool = False) -> Figures:
@@ -80,7 +94,7 @@ def compare(first: System, later: System, measures: Measures) -> Figures:
     """`later` against `first`, which has the same trials."""
     hits = first.hits(), later.hits()
     interval = None
-    if measures.bootstrap:
+    if measures.bootstrap and len(set(first.trials["speaker"])) >= BOOTSTRAP_SPEAKERS:
         interval = significance.bootstrap(
             *hits, first.trials["speaker"], draws=measures.bootstrap, seed=measures.seed
         )

@@ -76,6 +76,11 @@ class System:
                 f"{self.name}: holds only listed pairs, which give no identification rate; "
                 "score again without --trials"
             )
+        if self.depth == 0:
+            raise SidtoolError(
+                f"{self.name}: holds a group detector's short lists, which name nobody; search "
+                "them with `sidtool score --groups`"
+            )
         if self.depth is not None and top > self.depth:
             raise SidtoolError(
                 f"{self.name}: only each trial's best {self.depth} are known, not its best {top}; "

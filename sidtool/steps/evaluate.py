@@ -74,6 +74,8 @@ def system_of(archive: ScoreArchive, name: str) -> System:
         limits.append(int(np.diff(archive.offsets).max()))
     if pruned:
         limits.append(PRUNED_DEPTH)
+    if "detector" in archive.config:  # From `group`, whose lists are in no order.
+        limits.append(0)
     population = len(archive.speakers["id"])
     return System(
         name=name,

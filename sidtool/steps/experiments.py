@@ -24,6 +24,7 @@ OWN = ("accuracy", "error", "correct", "trials", "speakers", "searched", "listed
 PAIRED = ("rer", "p_value", "difference", "n00", "n01", "n10", "n11", "runners_up", "promoted")
 LEAST = {"nbest": 1, "top": 1, "speakers": 1, "draw": 0, "delta": 0}
 HELD_ARCHIVES = 48
+LISTED_COUNTS = 16
 
 
 class Experiment:
@@ -167,7 +168,13 @@ def _stored(path: Path, key: str) -> Reading:
             found = found[int(part) if isinstance(found, list) else part]
         except (LookupError, ValueError, TypeError):
             raise SidtoolError(f"{path}: holds nothing at key {key!r}") from None
-    if isinstance(found, dict | list):
-        parts = [f"{k}: {v}" for k, v in found.items()] if isinstance(found, dict) else found
-        found = ", ".join(map(str, parts))
-    return Reading(found, marks=_marks(about), pooled=about.get("pooled"))
+    return Reading(_cell(found), marks=_marks(about), pooled=about.get("pooled"))
+
+
+def _cell(value: Any) -> Any:
+    """A list or table as text; one of many named counts, such as group sizes, by its range."""
+    if isinstance(value, dict):
+        if len(value) > LISTED_COUNTS and all(isinstance(n, int) for n in value.values()):
+            return f"{len(value)}, from {min(value.values())} to {max(value.values())} each"
+        value = [f"{name}: {item}" for name, item in value.items()]
+    return ", ".join(map(str, value)) if isinstance(value, list) else value

@@ -102,7 +102,7 @@ def test_the_table_says_what_qualifies_each_figure(archive, noisy, cli):
         archive("leaky", *noisy(0), overlap=3),
         archive("quick", *noisy(0), coverage="short-list", pruned=True),
     )
-    for words in ("single", "plain 2-best (oracle)", "short lists", "pruned", "3 test utterances"):
+    for words in ("single", "plain, top 2 (oracle)", "short lists", "pruned", "3 test utterances"):
         assert words in table
     assert table.count("labels (oracle)") == table.count("leaky (overlap)") == 2
     assert "pooled" in cli("evaluate", archive("joined", *noisy(0), pooled=True))
@@ -119,6 +119,16 @@ def test_top_n_is_refused_beyond_the_places_that_are_known(archive, noisy, cli):
         assert evaluate(path, top=[2])["systems"][0]["top"] == whole
         assert "best 2 are known" in cli.error("evaluate", "--top", 3, path)
         assert "everyone's scores" in cli.error("evaluate", "--population", path)
+
+
+def test_a_group_detectors_lists_give_no_rate(archive, noisy, cli):
+    path = archive("a", *noisy(0), coverage="short-list", detector={"name": "pitch"})
+    assert "score --groups" in cli.error("evaluate", path)
+
+
+@pytest.mark.parametrize("option", ["--p-target", "--false-accept", "--threshold"])
+def test_nan_is_no_setting(archive, noisy, cli, option):
+    assert option in cli.error("evaluate", option, "nan", archive("a", *noisy(0)))
 
 
 def test_different_trials_are_an_error(archive, cli):
