@@ -80,11 +80,6 @@ def find_htk_files(folder: StrPath) -> Script:
     return script
 
 
-def files_of(script: Script) -> set[str]:
-    """The files that a script names."""
-    return {_split(_OFFSET, _split(_RANGES, location)[0])[0] for location, _ in script.values()}
-
-
 def reader(script: Script, *, htk: bool = False) -> Callable[[str], Entry]:
     """The function that reads a key's matrix. A bad one is an entry with a problem."""
 

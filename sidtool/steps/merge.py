@@ -58,7 +58,7 @@ def merge(shards: Sequence[StrPath], output: StrPath) -> None:
                     _require_same(common, _datasets(shard, others), path, ordered[0])
         joined = {name: concatenate(parts) for name, parts in tables.items()}
         if kind == "features":
-            _refuse_doubled_audio(joined["utterances"])
+            _check_corpus(joined["utterances"])
         write(file, "offsets", offsets_of(np.concatenate(counts)))
         for name, table in joined.items():
             write(file, name, table)
@@ -126,10 +126,12 @@ def _require_same(
             )
 
 
-def _refuse_doubled_audio(table: Table) -> None:
-    """No shard could see the same audio under another speaker's name in another shard."""
+def _check_corpus(table: Table) -> None:
+    """What no shard could see: that all audio is bad, or that two speakers have the same."""
     pieces = Counter(table["source"])
     good = table["problem"] == ""
+    if not good.any():
+        raise_all(list(dict.fromkeys(table["problem"])), "no utterance is usable")
     utterances = [
         Utterance(name, speaker, source, start, None if pieces[source] == 1 else end)
         for name, speaker, source, start, end in zip(

@@ -1,0 +1,108 @@
+"""Shards, merged, are what one run makes; anything else is refused."""
+
+import shutil
+
+import h5py
+import pytest
+
+from sidtool.archive import base
+from tests.archive.world import assert_same, contents
+
+
+@pytest.fixture
+def sharded(cli, tmp_path, world, monkeypatch):
+    monkeypatch.chdir(world)
+
+    def make(count, *command, name="shard"):
+        paths = [tmp_path / f"{name}{index}.h5" for index in range(1, count + 1)]
+        for index, path in enumerate(paths, 1):
+            cli(*command, "--jobs", 1, "--shard", f"{index}/{count}", path)
+        return paths
+
+    return make
+
+
+TRAIN = ("train", "--mixtures", 2, "enroll.h5")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("extract", "enroll"),
+        TRAIN,
+        ("train", "--model", "map", "--mixtures", 4, "enroll.h5"),
+        ("train", "--model", "knn", "enroll.h5"),
+        ("score", "models.h5", "test.h5"),
+        ("score", "--pool", "--top", 2, "models.h5", "test.h5"),
+    ],
+    ids=lambda command: " ".join(map(str, command)),
+)
+def test_merged_shards_equal_one_run(cli, sharded, tmp_path, monkeypatch, command):
+    monkeypatch.setattr(base, "COPY_BYTES", 1000)  # Many blocks, as with large shards.
+    cli("merge", *reversed(sharded(3, *command)), tmp_path / "merged.h5")
+    cli(*command, tmp_path / "whole.h5")
+    assert_same(tmp_path / "merged.h5", tmp_path / "whole.h5")
+
+
+def test_missing_doubled_and_foreign_shards_are_refused(cli, sharded, tmp_path):
+    one, two, three = sharded(3, *TRAIN)
+    out = tmp_path / "out.h5"
+    assert "2/3" in cli.error("merge", one, three, out)
+    assert "both shard 2/3" in cli.error("merge", one, two, shutil.copy(two, f"{two}x"), three, out)
+    assert "not a shard" in cli.error("merge", one, two, "models.h5", out)
+    for difference, foreign in {
+        "seed": sharded(3, *TRAIN, "--seed", 1, name="seed"),
+        "number of shards": sharded(2, *TRAIN, name="two"),
+        "kind": sharded(3, "score", "models.h5", "test.h5", name="score"),
+    }.items():
+        assert f"differ in {difference}" in cli.error("merge", one, foreign[1], three, out)
+    assert not out.exists()
+
+
+def test_a_forgotten_output_costs_no_shard(cli, sharded):
+    shards = sharded(2, *TRAIN)
+    before = shards[1].read_bytes()
+    assert "give the output last" in cli.error("merge", *shards)
+    assert "also an input" in cli.error("merge", *shards, shards[1])
+    assert shards[1].read_bytes() == before
+
+
+def test_a_corpus_that_changed_between_shards_is_refused(cli, sharded, tmp_path, world):
+    corpus = shutil.copytree(world / "enroll", tmp_path / "corpus")
+    before = sharded(2, "extract", corpus)
+    (corpus / "bob/0.wav").unlink()
+    after = sharded(2, "extract", corpus, name="after")
+    assert "differ in input" in cli.error("merge", before[0], after[1], tmp_path / "out.h5")
+
+
+def test_shards_with_different_shared_parts_are_refused(cli, sharded, tmp_path):
+    one, two = sharded(2, "train", "--model", "map", "--mixtures", 4, "enroll.h5")
+    with h5py.File(two, "r+") as file:
+        name = next(name for name in contents(one)[0] if name.startswith("shared/"))
+        file[name][...] = file[name][()] + 1
+    assert f"differ in {name}" in cli.error("merge", one, two, tmp_path / "out.h5")
+
+
+def test_the_same_audio_under_two_speakers_in_two_shards(cli, sharded, tmp_path, world):
+    corpus = shutil.copytree(world / "enroll", tmp_path / "corpus")
+    shutil.copy(corpus / "=cmd()/0.wav", corpus / "bob/copy.wav")
+    message = cli.error("merge", *sharded(2, "extract", corpus), tmp_path / "out.h5")
+    assert message == cli.error("extract", corpus, tmp_path / "out.h5")
+    assert "copy.wav" in message and "=cmd()/0.wav" in message
+
+
+def test_only_the_merge_can_tell_that_all_audio_is_bad(cli, sharded, tmp_path, world):
+    (tmp_path / "corpus/a").mkdir(parents=True)
+    for name in ("1.wav", "2.wav"):
+        (tmp_path / "corpus/a" / name).touch()
+    extract = ("extract", "--skip-bad", tmp_path / "corpus")
+    assert "no utterance is usable" in cli.error("merge", *sharded(2, *extract), tmp_path / "x.h5")
+    shutil.copy(world / "enroll/bob/0.wav", tmp_path / "corpus/a/2.wav")
+    cli("merge", *sharded(2, *extract), tmp_path / "merged.h5")
+    cli(*extract, tmp_path / "whole.h5")
+    assert_same(tmp_path / "merged.h5", tmp_path / "whole.h5")
+
+
+def test_a_shard_is_not_taken_for_the_whole(cli, sharded, tmp_path):
+    shard = sharded(2, *TRAIN)[0]
+    assert "sidtool merge" in cli.error("score", shard, "test.h5", tmp_path / "out.h5")
