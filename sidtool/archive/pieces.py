@@ -1,4 +1,4 @@
-"""Features that are not a whole archive: cut more finely, kept with people, or in a scratch file."""
+"""Features that are no archive of their own: cut finer, kept with people, or in a scratch file."""
 
 import os
 import tempfile

@@ -15,7 +15,7 @@ from sidtool.features.base import FrontEnd, NoSpeechError, numbered
 from sidtool.features.framing import Framer, emphasise, hamming
 from sidtool.features.mel import mel_bank, mel_cepstra
 from sidtool.features.spectrum import power_spectrum
-from sidtool.features.speech import breadth, loud_level, require_speech
+from sidtool.features.speech import breadth, is_speech, loud_level
 from sidtool.features.vad import active_frames, frame_levels
 
 LEVEL = "level"  # The first column: a frame's level against the recording's loud speech.
@@ -63,10 +63,10 @@ class Stack(FrontEnd):
         return [LEVEL, *(name for s in STREAMS for name in numbered(s.name, s.coefficients))]
 
     def extract(self, samples: Rows) -> Array:
-        return self.packed(samples).astype(np.float32)
+        return self.analyse(samples)[0].astype(np.float32)
 
-    def packed(self, samples: Rows) -> Array:
-        """What `extract` gives, as int8. Hum, tones and noise raise `NotSpeechError`."""
+    def analyse(self, samples: Rows) -> tuple[Array, bool]:
+        """What `extract` gives, as int8; and whether it is speech, not hum, tones or noise."""
         framer = Framer.timed(self.rate, LONG_MS, 1000 / FRAMES_PER_SECOND)
         if not framer.count(samples):
             raise NoSpeechError("it is shorter than one frame")
@@ -83,8 +83,7 @@ class Stack(FrontEnd):
             rows = slice(done, done := done + len(frames))
             vectors[rows], breadths[rows] = self._transform(frames, loud)
         shapes = vectors[:, 1 : 1 + SHAPE_COEFFICIENTS] * MEL.steps[:SHAPE_COEFFICIENTS]
-        require_speech(levels[keep], breadths, shapes)
-        return vectors
+        return vectors, is_speech(levels[keep], breadths, shapes)
 
     def _transform(self, frames: Array, loud: float) -> tuple[Array, Array]:
         """The vectors and spectral breadths of long frames, whose middles are the short ones."""

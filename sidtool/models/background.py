@@ -16,7 +16,7 @@ PIECE_FRAMES = 300
 SAMPLE_FRAMES = 100_000
 SAMPLE_SPEAKERS = 700  # Of a larger population, a random choice trains the shared parts.
 EM_FRAMES_PER_MIXTURE = 500
-FEWEST_MIXTURES = 4
+FEWEST_MIXTURES = 16
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -68,7 +68,11 @@ class Isv(Subspace):
         rank = min(COHORT_RANK, max(1, len(models) // SPEAKERS_PER_AXIS))
         axes = principal_axes(vectors - mean, rank, random)
         strength = np.interp(len(models), [SMALL_COHORT, FULL_COHORT], [0, 1])
-        cohort = {"cohort_mean": mean, "cohort_axes": axes, "cohort_strength": np.array([strength])}
+        cohort = {
+            "cohort_mean": mean * np.float32(strength),
+            "cohort_axes": axes,
+            "cohort_strength": np.array([strength]),
+        }
         typical = [_spread(cohort, some).mean() for some in (models, vectors)]
         return cohort | {"cohort_spreads": np.array(typical, np.float32)}
 

@@ -29,7 +29,7 @@ TRIALS = 1500  # Of each kind in a round, at most.
 FEWEST_TARGETS = 10
 FEWEST_ENROLLED_STRANGERS = 3
 IMPOSTOR_SCORES = 100_000
-CAUTIOUS_THRESHOLD = 5.0  # For the sum of members with their first weights.
+CAUTIOUS_THRESHOLD = 4.2  # For the sum of members with their first weights.
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from sidtool.models.base import Bank, ScoreType
 from sidtool.models.fusion import ISV_MEMBERS, Fusion
 from sidtool.parallel import ordered_map
 from sidtool.steps.calibrate import FEWEST_VOICES, calibrate
-from sidtool.steps.gather import MOST_FRAMES, Gathered, among, is_lender, lent
+from sidtool.steps.gather import LENDER, MOST_FRAMES, Gathered, among, is_lender, lent
 from sidtool.steps.selection import Selection
 from sidtool.steps.train import TASK_VECTORS, fit_speakers
 from sidtool.tables import concatenate, positions, take
@@ -92,7 +92,7 @@ def enroll(
             speech.add_audio(corpus, channel=channel, skip_bad=skip_bad, jobs=jobs) if corpus else 0
         )
         voices, staying = speech.voices(), before - set(remove)
-        added = _newcomers(voices, staying, people)
+        added = _newcomers(corpus, voices, staying, skip_bad)
         total = len(staying) + added
         _require_company(people, total, len(voices) if not (frozen or remove) else None)
         freezes = bool(frozen) or total > MOST_REFITTED
@@ -116,18 +116,24 @@ def _lent(corpus: Sequence[Utterance]) -> list[Utterance]:
     return [utterance for voice in voices[:MOST_LENDERS] for utterance in voice]
 
 
-def _newcomers(voices: Selection, staying: set[str], people: StrPath) -> int:
+def _newcomers(
+    corpus: Sequence[Utterance], voices: Selection, staying: set[str], skip_bad: bool
+) -> int:
     """How many people are new; an error for each of them who has too little speech."""
-    new = np.flatnonzero(~is_lender(voices.ids) & ~among(np.array(voices.ids, object), staying))
+    frames = dict(zip(voices.ids, voices.frames.tolist(), strict=True))
+    names = sorted({utterance.speaker for utterance in corpus} - staying)
+    new = {name: frames.get(name, 0) for name in names if not name.startswith(LENDER)}
+    if absent := [name for name, count in new.items() if skip_bad and not count]:
+        log.warning("not enrolled, since all their audio was skipped: %s", some(absent, 20))
     raise_all(
         [
-            f"{people}: speaker {voices.ids[i]} has {voices.frames[i] / FRAMES_PER_SECOND:g} s of "
-            f"speech, but {LEAST_FRAMES / FRAMES_PER_SECOND:g} s is the least; give more"
-            for i in new.tolist()
-            if voices.frames[i] < LEAST_FRAMES
+            f"speaker {name} has {count / FRAMES_PER_SECOND:g} s of speech, but "
+            f"{LEAST_FRAMES / FRAMES_PER_SECOND:g} s is the least; give more or leave them out"
+            for name, count in new.items()
+            if count < LEAST_FRAMES and name not in absent
         ]
     )
-    return len(new)
+    return len(new) - len(absent)
 
 
 def _require_company(people: StrPath, speakers: int, voices: int | None) -> None:

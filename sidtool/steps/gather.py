@@ -1,6 +1,7 @@
 """The speech that `enroll` works on: the pieces it kept, and those of audio that is new to it."""
 
 import hashlib
+import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -18,6 +19,8 @@ from sidtool.features.stack import FRAMES_PER_SECOND, Stack
 from sidtool.models.background import PIECE_FRAMES, pieces
 from sidtool.steps.selection import Selection
 from sidtool.tables import Table, rows_by, take
+
+log = logging.getLogger(__name__)
 
 LENDER = "/background/"  # Starts the name of a background voice; no folder's name can.
 MOST_FRAMES = 120 * FRAMES_PER_SECOND  # Of one voice.
@@ -78,7 +81,8 @@ class Gathered:
         """Analyse `corpus`, take the utterances that are new, and give their number."""
 
         def analyse(_: Utterance, samples: Rows) -> list[tuple[int, Array]]:
-            cut = list(pieces([self.front_end.packed(samples)]))
+            vectors, is_speech = self.front_end.analyse(samples)
+            cut = list(pieces([vectors])) if is_speech else []
             order = np.argsort(np.arange(len(cut)) * GOLDEN % 1)[: MOST_FRAMES // PIECE_FRAMES]
             return [(number, cut[number]) for number in order.tolist()]
 
@@ -88,9 +92,12 @@ class Gathered:
             by_recording(corpus), analyse, rate=rate, channel=channel, jobs=jobs, label="extract"
         ):
             visits += map(self._store, part)
-        self._drop_enrolled_lenders(visits)
-        raise_or_skip([v for v in visits if v.problem or v.result is not None], skip_bad=skip_bad)
-        return self._accept([visit for visit in visits if visit.result is not None])
+        visits = self._without_enrolled_lenders(visits)
+        raise_or_skip(visits, skip_bad=skip_bad)
+        for visit in visits:
+            if not visit.result and not visit.problem:
+                log.warning("skipped %s: no speech, only hum, tones or noise", visit.utterance.name)
+        return self._accept([visit for visit in visits if visit.result])
 
     def voices(self, most_frames: int = MOST_FRAMES) -> Selection:
         """Each voice's pieces, at most `most_frames` of them and from as many files as may be.
@@ -119,10 +126,10 @@ class Gathered:
             self._counts.append(len(piece))
             self._wanted.append(False)
             self.vectors.append(piece)
-        rows = range(first, len(self._counts)) or None
+        rows = range(first, len(self._counts))
         return Visit(one, rows, digest=visit.digest, end=visit.end, problem=visit.problem)
 
-    def _drop_enrolled_lenders(self, visits: list[Visit[range]]) -> None:
+    def _without_enrolled_lenders(self, visits: Sequence[Visit[range]]) -> list[Visit[range]]:
         """A background voice whose audio is also enrolled is that person, and no stranger."""
         known = take(self.sources, self._same_recordings(visits))
         pairs = [(visit.utterance.speaker, visit.digest) for visit in visits if visit.digest]
@@ -130,9 +137,7 @@ class Gathered:
         enrolled = {audio for name, audio in pairs if not name.startswith(LENDER)}
         doubles = {name for name, audio in pairs if name.startswith(LENDER) and audio in enrolled}
         self.forget(doubles)
-        for i, visit in enumerate(visits):
-            if visit.utterance.speaker in doubles:
-                visits[i] = Visit(visit.utterance)
+        return [visit for visit in visits if visit.utterance.speaker not in doubles]
 
     def _accept(self, visits: Sequence[Visit[range]]) -> int:
         """Want the pieces of the new utterances; raise if one is enrolled under another name."""

@@ -19,7 +19,6 @@ from sidtool.decision.ranking import Ranking, search
 from sidtool.decision.threshold import threshold_at
 from sidtool.errors import SidtoolError, raise_all
 from sidtool.features.base import NoSpeechError
-from sidtool.features.speech import NotSpeechError
 from sidtool.features.stack import FRAMES_PER_SECOND
 from sidtool.files import StrPath
 from sidtool.models.fusion import SCREEN
@@ -128,13 +127,14 @@ class _Judge:
         for start, stop in _windows(len(samples), window and round(window * rate)):
             unknown = Identification(path, start=start / rate, end=stop / rate)
             try:
-                vectors = self.front_end.packed(part(samples, start, stop))
-            except NoSpeechError as error:
-                if window is None and not isinstance(error, NotSpeechError):
+                vectors, is_speech = self.front_end.analyse(part(samples, start, stop))
+            except NoSpeechError:
+                if window is None:
                     raise  # A silent file is a fault; a silent stretch is not.
+                is_speech = False
+            if not is_speech:
                 yield replace(unknown, reason="no speech")
-                continue
-            if len(vectors) < LEAST_FRAMES:
+            elif len(vectors) < LEAST_FRAMES:
                 yield replace(unknown, reason="too little speech")
             else:
                 yield self._decide(unknown, self._rank(vectors))
