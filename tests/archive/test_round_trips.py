@@ -1,5 +1,8 @@
 """Each kind of archive gives back what went in, to sidtool and to plain h5py."""
 
+import re
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
@@ -112,3 +115,12 @@ def test_no_time_is_stored_so_the_same_work_gives_the_same_bytes(world):
         names = ["/"]
         file.visit(names.append)
         assert not any(h5py.h5g.get_objinfo(file.id, name.encode()).mtime for name in names)
+
+
+def test_the_manuals_examples_read_each_kind_with_plain_h5py(world, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs/archives.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    monkeypatch.chdir(world)
+    for example, expected in zip(examples, [", 30)", "[[", "bob/3.wav "], strict=True):
+        exec(example, {})
+        assert expected in capsys.readouterr().out
