@@ -133,6 +133,8 @@ def _text(stream: BufferedReader) -> Array:
     rows: list[Array] = []
     while True:
         numbers, closed, after = line.partition(b"]")
+        if b"\r" in numbers.rstrip():  # Or all the rows would be taken for one.
+            raise BadMatrix("its lines end in CR alone; save it with LF or CRLF")
         if after.strip():
             raise BadMatrix("text after a matrix's ]; start each entry on a new line")
         if fields := numbers.split():

@@ -115,6 +115,7 @@ def test_doubles_vectors_and_text_from_windows():
         (b"k [ 1 2\n 3 ]\n", "row 2 has 1 values"),
         (b"k [ 1,5 2,5 ]\n", "not all numbers"),
         (b"k [ 1 ] j [ 2 ]\n", "new line"),
+        (b"k [\r 1 2\r 3 4 ]\r", "CR alone"),
         (b"k feats.ark:2\n", "not a Kaldi matrix"),
     ],
 )
