@@ -3,6 +3,7 @@
 import click
 
 from sidtool.cli import options
+from sidtool.cli.prepare_voiceprint import voiceprint
 from sidtool.cli.subset import parse_positions
 from sidtool.steps.prepare import prepare_librispeech, prepare_ntimit, prepare_synthetic
 
@@ -48,3 +49,6 @@ def librispeech(root: str, out: str) -> None:
 def synthetic(out: str, speakers: int, seed: int, jobs: int | None) -> None:
     """Generate synthetic telephone voices in NTIMIT's tree."""
     prepare_synthetic(out, speakers=speakers, seed=seed, jobs=jobs)
+
+
+command.add_command(voiceprint)

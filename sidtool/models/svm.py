@@ -30,7 +30,7 @@ KEPT_LISTS = 64
 
 COSTS = (0.1, 1.0, 10.0, 100.0)
 WIDTHS = (2.0, 1.0, 0.5)  # σ over the root of the dimensions. Of equals, the smoothest wins.
-TUNING_LISTS, TUNING_SPEAKERS, TUNING_VECTORS, TUNING_FOLDS = 20, 4, 30, 6
+TUNING_LISTS, TUNING_SPEAKERS, TUNING_VECTORS, TUNING_FOLDS = 20, 4, 30, 3
 
 
 @dataclass(frozen=True, kw_only=True)
