@@ -17,7 +17,8 @@ class FeatureView(FeatureArchive):
     def __init__(
         self, path: str, vectors: Rows, offsets: Array, utterances: Table, columns: Sequence[str]
     ) -> None:
-        self.path, self.vectors, self.offsets = path, vectors, offsets
+        self.path, self.offsets = path, offsets
+        self.vectors = vectors  # type: ignore[assignment]  # Only ever sliced.
         self.utterances, self.columns = utterances, list(columns)
 
 

@@ -3,6 +3,18 @@
 import numpy as np
 
 from sidtool.arrays import Array
+from sidtool.decision.ranking import Ranking
+
+
+def second_opinions(first: Ranking, second: Ranking, truth: Array, *, nbest: int) -> Array:
+    """(2, trials): the first stage's margin, and the gain if the second reorders its N best."""
+    found = np.zeros((2, len(first)))
+    lists = zip(first.short_lists(nbest), second.short_lists(), first.offsets, strict=False)
+    for trial, (best, order, start) in enumerate(lists):
+        if len(best) > 1 and len(opinion := order[np.isin(order, best)]):
+            gain = int(opinion[0] == truth[trial]) - int(best[0] == truth[trial])
+            found[:, trial] = first.scores[start] - first.scores[start + 1], gain
+    return found
 
 
 def best_delta(margins: Array, gains: Array) -> float:

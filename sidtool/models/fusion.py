@@ -51,7 +51,7 @@ class Fusion(BackEnd):
     @property
     def first_weights(self) -> Array:
         """The members' weights until better ones are learned."""
-        return np.array([_kind(name)[1] for name in self.names]) / len(self.names)
+        return np.array([_kind(name)[1] / len(self.names) for name in self.names])
 
     def fit_shared(
         self, population: Sequence[Speech], *, columns: Sequence[str], seed: int, jobs: int | None

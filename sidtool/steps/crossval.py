@@ -117,7 +117,7 @@ def _trials(held: Selection, fold: int, pool: bool) -> Selection:
     if pool:
         return replace(held, ids=[f"{speaker}#{fold}" for speaker in held.ids])
     rows = np.concatenate(held.rows)
-    return replace(held, ids=held.features.utterances["id"][rows].tolist(), rows=rows[:, None])
+    return replace(held, ids=held.features.utterances["id"][rows].tolist(), rows=[*rows[:, None]])
 
 
 def _divisible(speakers: Selection, folds: int) -> Selection:

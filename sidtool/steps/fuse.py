@@ -1,0 +1,104 @@
+"""From several systems' score archives to one."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+
+import numpy as np
+
+from sidtool.archive.scores import BLOCK_SCORES, ScoreArchive, write_scores
+from sidtool.arrays import Array, blocks
+from sidtool.decision.fusion import Weighting, common_scores, learn_weighting, ranked
+from sidtool.errors import SidtoolError
+from sidtool.files import StrPath, refuse_input_as_output
+from sidtool.models.base import ScoreType
+from sidtool.steps.development import derived_config, require_development, require_values
+
+log = logging.getLogger(__name__)
+
+IMPOSTOR_SCORES = 500_000  # Of a larger development set, an even sample is used.
+FEWEST_TRIALS = 10  # Of each kind.
+
+
+def fuse(
+    scores: Sequence[StrPath],
+    output: StrPath,
+    *,
+    dev: Sequence[StrPath] = (),
+    weights: Sequence[float] | None = None,
+) -> None:
+    """Write the weighted sum of `scores`, for the pairs of trial and speaker that all of them have.
+
+    With `dev`, one development archive for each of `scores`, the weights are learned and the sum
+    is a calibrated log likelihood ratio. Otherwise they are `weights`, or equal.
+    """
+    refuse_input_as_output(output, [*scores, *dev])
+    if dev and weights is not None:
+        raise SidtoolError("--dev learns the weights; leave out --weights")
+    for option, given in (("--dev", dev), ("--weights", weights)):
+        if given and len(given) != len(scores):
+            raise SidtoolError(f"{len(scores)} score archives, but {option} gives {len(given)}")
+    if not scores or not all(map(math.isfinite, weights or ())):
+        raise SidtoolError("give at least one score archive, and finite --weights")
+    with ExitStack() as stack:
+        archives = _open_alike(scores, stack)
+        if dev:
+            development = _open_alike(dev, stack)
+            for archive, other in zip(archives, development, strict=True):
+                require_development(archive, other, held_out=True)
+            weighting = _learn(development)
+        else:
+            weighting = Weighting(np.array(weights or [1 / len(scores)] * len(scores)))
+        log.info("weights: %s", ", ".join(f"{weight:.3g}" for weight in weighting.weights))
+        config = derived_config(archives, ScoreType.CALIBRATED if dev else ScoreType.NORMALISED)
+        config |= {"weights": weighting.weights.tolist(), "offset": weighting.offset}
+        write_scores(
+            output,
+            config | {"dev": [str(path) for path in dev]},
+            trials=archives[0].trials,
+            utterances=archives[0].utterances,
+            speakers=archives[0].speakers,
+            rankings=(
+                ranked(len(some), trials, candidates, weighting(values))
+                for some, trials, candidates, values in _pairs(archives)
+            ),
+        )
+
+
+def _open_alike(paths: Sequence[StrPath], stack: ExitStack) -> list[ScoreArchive]:
+    first, *others = archives = [stack.enter_context(ScoreArchive(path)) for path in paths]
+    for archive in archives:
+        require_values(archive, "fusion", summed=False)
+    for other in others:
+        other.require_trials(first.trials, first.utterances, first.path)
+        if not np.array_equal(other.speakers["id"], first.speakers["id"]):
+            raise SidtoolError(
+                f"{first.path} and {other.path} have different speakers; enroll the same in both"
+            )
+    return archives
+
+
+def _pairs(archives: Sequence[ScoreArchive]) -> Iterator[tuple[range, Array, Array, Array]]:
+    """Runs of trials, each with its `common_scores`."""
+    count, speakers = len(archives[0].trials["id"]), len(archives[0].speakers["id"])
+    for block in blocks(count, max(1, BLOCK_SCORES // speakers)):
+        some = range(count)[block]
+        yield some, *common_scores([archive.ranking(some) for archive in archives], speakers)
+
+
+def _learn(development: Sequence[ScoreArchive]) -> Weighting:
+    first = development[0]
+    stride = 1 + int(first.offsets[-1]) // IMPOSTOR_SCORES
+    genuine, others = [], []
+    for some, trials, candidates, values in _pairs(development):
+        own = candidates == first.truth[trials + some.start]
+        genuine.append(values[own])
+        others.append(values[~own][::stride].copy())
+    targets, impostors = np.concatenate(genuine), np.concatenate(others)
+    if min(len(targets), len(impostors)) < FEWEST_TRIALS:
+        raise SidtoolError(
+            f"{first.path}: {len(targets)} genuine and {len(impostors)} impostor scores, but "
+            f"learning weights needs {FEWEST_TRIALS} of each; give more speech, or --weights"
+        )
+    return learn_weighting(targets, impostors)
