@@ -4,6 +4,7 @@ import base64
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -13,7 +14,7 @@ from sidtool.errors import SidtoolError
 from sidtool.evaluation.plots import Chart, svg
 from sidtool.evaluation.sheets import Sheet, printable
 from sidtool.evaluation.spreadsheet import ENCODING, write_csv
-from sidtool.files import StrPath, atomic_file, write_text
+from sidtool.files import StrPath, atomic_file, text_file
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 STYLE = """
@@ -81,13 +82,15 @@ def write_report(
         f"<footer>Made by sidtool {__version__}.</footer></body></html>\n",
     ]
     folder = Path(path).with_name(f"{Path(path).stem}_tables")
-    for name, content in files.items():
-        with atomic_file(folder / name) as draft:
-            draft.write_bytes(content)
+    with ExitStack() as drafts:  # Nothing is replaced until everything is written.
+        file = drafts.enter_context(text_file(path))
+        file.write("\n".join(page))
+        file.flush()
+        for name, content in files.items():
+            drafts.enter_context(atomic_file(folder / name)).write_bytes(content)
     for old in folder.glob("table-[0-9][0-9].[0-9]*.csv"):  # An earlier report's.
         if old.name not in files:
             old.unlink()
-    write_text(path, "\n".join(page))
 
 
 def _section(number: int, section: Section, files: dict[str, bytes]) -> Iterator[str]:
