@@ -19,6 +19,7 @@ take_option() {
 
 parse_jobs "$@"
 start_logs
-# Unlike the shell's background jobs, those of xargs stop at Ctrl-C.
-seq "$first" "$last" | xargs -n 1 -P "$at_once" bash -c "$(job_script "\$1")" job || true
+# Unlike the shell's background jobs, those of xargs stop at Ctrl-C. If one is killed, xargs
+# leaves without the others; cat waits for them.
+seq "$first" "$last" | xargs -n 1 -P "$at_once" bash -c "$(job_script "\$1")" job | cat || true
 report_failures

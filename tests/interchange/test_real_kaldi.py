@@ -9,6 +9,9 @@ import sys
 import numpy as np
 import pytest
 
+from sidtool.archive.scores import write_scores
+from sidtool.decision.ranking import Ranking
+from sidtool.tables import take, text
 from tests.archive.world import SPEAKERS, assert_same, contents, matrices
 
 PROGRAMS = os.pathsep.join(filter(None, [os.environ.get("KALDI_BIN"), os.environ["PATH"]]))
@@ -140,17 +143,42 @@ def test_an_empty_compressed_matrix_does_not_hide_the_next(cli, tmp_path):
     assert {key: m.tolist() for key, m in matrices("out.h5").items()} == {"a": [], "b": [[1, 2]]}
 
 
-def test_kaldis_features_identify_speakers_and_compute_eer_agrees(cli, made, tmp_path):
+def test_kaldis_features_identify_speakers(cli, made):
     for part in ("enroll", "test"):
         cli("import", made / part, f"{part}.h5")
     cli("train", "--mixtures", 2, "enroll.h5", "models.h5")
-    cli("score", "models.h5", "test.h5", "raw.h5")
-    assert json.loads(cli("evaluate", "--json", "raw.h5"))["systems"][0]["correct"] >= 5
+    cli("score", "models.h5", "test.h5", "scores.h5")
+    assert json.loads(cli("evaluate", "--json", "scores.h5"))["systems"][0]["correct"] >= 5
 
-    cli("normalise", "raw.h5", "scores.h5")
-    cli("export", "scores.h5", "scores.txt")
-    pairs = [line.split() for line in (tmp_path / "scores.txt").read_text().splitlines()]
-    labelled = "".join(f"{score} {'non' * (test[:2] != who)}target\n" for who, test, score in pairs)
+
+def test_compute_eer_agrees_on_our_scores_paired_by_line(cli, tmp_path):
+    speakers, ids = text(f"s{n}" for n in range(5)), text(f"u{n}" for n in range(400))
+    truth, blank, zeros = np.arange(400) % 5, text([""] * 400), np.zeros(400)
+    scores = np.random.default_rng(0).standard_normal((400, 5)) + 2 * np.eye(5)[truth]
+    labels = {"gender": blank, "region": blank}
+    write_scores(
+        "scores.h5",
+        {
+            "score_type": "normalised",
+            "coverage": "all",
+            "pooled": False,
+            "oracle": False,
+            "overlap": 0,
+        },
+        trials={"id": ids, "speaker": speakers[truth], "frames": truth + 1, **labels},
+        utterances={"trial": ids, "id": ids, "audio": blank, "start": zeros, "end": zeros},
+        speakers={"id": speakers, **take(labels, slice(5))},
+        rankings=[Ranking.of(scores)],
+    )
+    (tmp_path / "trials").write_text(
+        "".join(
+            f"s{who} u{n} {'target' if who == truth[n] else 'nontarget'}\n"
+            for who in range(5)
+            for n in range(400)
+        )
+    )
+    cli("export", "--trials", "trials", "scores.h5", "scores.txt")
+    theirs = kaldi("sh", "-c", "paste trials scores.txt | awk '{ print $6, $3 }' | compute-eer -")
     ours = json.loads(cli("evaluate", "--json", "scores.h5"))["systems"][0]["eer"]
-    # Kaldi does not interpolate, so it may differ by one of the eight targets.
-    assert abs(float(kaldi("compute-eer", "-", given=labelled.encode())) - ours) <= 100 / 8
+    assert ours == pytest.approx(15.9, abs=3)  # That of two unit Gaussians, two apart.
+    assert float(theirs) == pytest.approx(ours, abs=100 / 400)  # Kaldi does not interpolate.
