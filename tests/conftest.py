@@ -59,3 +59,8 @@ def corpora():
     if not (folder / "phone420").is_dir():
         pytest.skip("no real speech: set SIDTOOL_CORPORA (see data/README.md)")
     return folder
+
+
+@pytest.fixture(scope="session")
+def project():
+    return ROOT

@@ -10,6 +10,10 @@ from sidtool.models.gmm import Gmm
 from sidtool.steps.rescore import rescore
 
 
+def _delta(context: click.Context, option: click.Parameter, value: str | None) -> object:
+    return value if value in (None, "auto") else click.FLOAT.convert(value, option, context)
+
+
 @click.command(epilog="Example: sidtool rescore pfs_scores.h5 lpcc_models.h5 lpcc_test.h5 2best.h5")
 @click.argument("scores")
 @click.argument("second")
@@ -18,9 +22,11 @@ from sidtool.steps.rescore import rescore
 @click.option("--nbest", type=click.IntRange(1), default=2, help="Candidates to reorder (N).")
 @click.option(
     "--delta",
-    type=float,
+    metavar="FLOAT|auto",
+    callback=_delta,
     show_default="30 after summed likelihoods, else inf",
-    help="Rescore where the best score leads by less (δ); inf for always.",
+    help="Rescore where the best score leads by less (δ): inf is always, and auto chooses on held-out "
+    "enrollment speech.",
 )
 @options.subset
 @options.allow_overlap

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
+from typing import Literal
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import BackEnd, Bank, Scorer, ScoreType
 from sidtool.models.gmm import Gmm
 from sidtool.steps.checks import count_overlap, require_same_front_end
+from sidtool.steps.delta import auto_delta
 from sidtool.steps.score import rank_in_parts
 from sidtool.steps.selection import Selection, subset_rows
 from sidtool.steps.short_lists import enrolled_rows
@@ -38,7 +40,7 @@ def rescore(
     output: StrPath,
     *,
     nbest: int = 2,
-    delta: float | None = None,
+    delta: float | Literal["auto"] | None = None,
     subset: StrPath | None = None,
     enroll_subset: StrPath | None = None,
     back_end: BackEnd | None = None,
@@ -52,10 +54,11 @@ def rescore(
     `features` are the second system's test features. `second` is its models, or its enrollment
     features: then only the short-listed speakers are trained, as `train` would with
     `enroll_subset`, `back_end`, `columns` and `seed`. By default `delta` is 30 for summed
-    likelihoods; after any other type of score, every trial is rescored.
+    likelihoods; after any other type of score, every trial is rescored. "auto" chooses it on
+    held-out enrollment speech.
     """
     refuse_input_as_output(output, [scores, second, features])
-    if nbest < 1 or not (delta is None or delta >= 0):
+    if nbest < 1 or not (delta is None or delta == "auto" or delta >= 0):
         raise SidtoolError(f"--nbest must be at least 1 and --delta 0, not {nbest} and {delta}")
     with ExitStack() as stack:
         first = stack.enter_context(ScoreArchive(scores))
@@ -81,6 +84,17 @@ def rescore(
             stage.sources, tests.utterances("trial"), origin=os.fspath(second), allow=allow_overlap
         )
         rows = enrolled_rows(first, stage.ids, os.fspath(second))
+        if delta == "auto":
+            delta = auto_delta(
+                scores,
+                second,
+                nbest=nbest,
+                enroll_subset=enroll_subset,
+                back_end=back_end,
+                columns=columns,
+                seed=seed,
+                jobs=jobs,
+            )
         lists = [
             np.array(best)
             for _, ranking in first.rankings()

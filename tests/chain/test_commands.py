@@ -152,3 +152,13 @@ def test_an_error_is_one_line_and_leaves_the_output_whole(
     assert cause in message and "\n" not in message
     assert output.read_bytes() == (exp / "pfs_scores.h5").read_bytes()
     assert list(tmp_path.iterdir()) == [output]
+
+
+def test_delta_auto_is_recorded_and_used(cli, exp, tmp_path):
+    inputs = exp / "pfs_scores.h5", exp / "lpcc_models.h5", exp / "lpcc.h5"
+    cli("rescore", "--delta", "auto", *inputs, tmp_path / "auto.h5")
+    delta = json.loads(cli("info", "--json", tmp_path / "auto.h5"))["config"]["delta"]
+    cli("rescore", "--delta", delta, *inputs, tmp_path / "given.h5")
+    auto, given = ranking(tmp_path / "auto.h5"), ranking(tmp_path / "given.h5")
+    np.testing.assert_array_equal(auto.candidates, given.candidates)
+    assert "'soon' is not a valid float" in cli.error("rescore", "--delta", "soon", *inputs, "x")
