@@ -24,6 +24,11 @@ def heeding_ctrl_c() -> Iterator[None]:
     sys.unraisablehook = dropped
     try:
         yield
+    except SystemError as error:  # What h5py makes of one that lands in its callbacks.
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, KeyboardInterrupt):
+            cause = cause.__context__
+        raise cause or error from None
     finally:
         sys.unraisablehook = usual
 
