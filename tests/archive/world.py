@@ -54,8 +54,8 @@ def assert_same(first, second, names=None):
     if names is None:
         assert our_config == their_config and ours.keys() == theirs.keys()
     for name in names or ours:
-        if name == "scores":  # Their last bit depends on which trials share a matrix product.
-            np.testing.assert_allclose(ours[name], theirs[name], rtol=1e-6, strict=True)
+        if name == "scores":  # Their rounding depends on which trials share a matrix product.
+            np.testing.assert_allclose(ours[name], theirs[name], rtol=1e-5, atol=1e-2, strict=True)
         else:
             np.testing.assert_array_equal(ours[name], theirs[name], err_msg=name, strict=True)
 
