@@ -25,8 +25,8 @@ def _delta(context: click.Context, option: click.Parameter, value: str | None) -
     metavar="FLOAT|auto",
     callback=_delta,
     show_default="30 after summed likelihoods, else inf",
-    help="Rescore where the best score leads by less (δ): inf is always, and auto chooses on held-out "
-    "enrollment speech.",
+    help="Rescore where the best score leads by less (δ): inf is always, and auto chooses "
+    "on held-out enrollment speech.",
 )
 @options.subset
 @options.allow_overlap
