@@ -55,8 +55,9 @@ rotate() {
 }
 
 # sweep NAME OPTION...: all 16 descriptors of the enrollment speech, measured by `select`.
+# A strict frame test may leave nothing of a piece, which is then skipped.
 sweep() {
-  extract "sweep/$1" "$own" --descriptors all "${@:2}"
+  extract "sweep/$1" "$own" --descriptors all --skip-bad "${@:2}"
   capture "$exp/sweep/$1.json" sidtool select --json --keep 16 "$exp/feats/sweep/$1.h5"
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -66,10 +67,11 @@ def select(
         front_end = archive.config["front_end"]
 
     classes = {"all": np.ones(len(genders), bool), "women": genders == "f", "men": genders == "m"}
+    sizes = {name: int(members.sum()) for name, members in classes.items()}
     fisher = {
         name: total_fisher(moments.means[members], np.sqrt(moments.variances[members]))
         for name, members in classes.items()
-        if members.sum() > 1
+        if sizes[name] > 1
     }
     ranking = np.argsort(-fisher["all"], kind="stable")
     everyone, counts = np.concatenate(points), np.array([len(own) for own in points])
@@ -81,9 +83,12 @@ def select(
     result = {
         "features": os.fspath(features),
         "front_end": front_end,
-        "speakers": {name: int(members.sum()) for name, members in classes.items()},
+        "speakers": sizes,
         "total": {name: float(fisher[name].sum()) if name in fisher else None for name in classes},
-        "held_out": rates[len(chosen) - 1],
+        "per_pair": {
+            name: float(fisher[name].sum()) / math.comb(size, 2) if size > 1 else None
+            for name, size in sizes.items()
+        },
         "columns": {
             names[column]: {
                 **{n: float(fisher[n][column]) if n in fisher else None for n in classes},

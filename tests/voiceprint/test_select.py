@@ -33,6 +33,7 @@ def test_fisher_coefficients_worked_on_paper(cli, features):
     assert first["all"] == pytest.approx(4 / 2 + 10 / 3 + 20 / 4 + 6 / 3 + 16 / 4 + 10 / 5)
     assert (second["all"], second["women"], second["men"]) == pytest.approx((2, 0.5, 0.5))
     assert result["total"] == pytest.approx({"all": 55 / 3 + 2, "women": 2.5, "men": 2.5})
+    assert result["per_pair"] == pytest.approx({"all": 61 / 18, "women": 2.5, "men": 2.5})
     assert list(result["columns"]) == ["x0", "x1"]
 
 
