@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sidtool.evaluation.fisher import SAFE_RATIO
 from sidtool.evaluation.page import Section
 from sidtool.evaluation.plots import Chart, Panel, Series
 from sidtool.evaluation.sheets import Sheet
@@ -53,7 +54,8 @@ def sections(result: dict[str, Any]) -> Iterator[Section]:
     yield Section(
         "How many to keep",
         "The margin is the mean of ln(distance to the nearest other speaker / distance to the "
-        f"nearest of one's own points). Chosen: {', '.join(result['chosen'])}.",
+        f"nearest of one's own points), with the ratio held to {SAFE_RATIO:g}. "
+        f"Chosen: {', '.join(result['chosen'])}.",
         Chart("line", "Columns, in Fisher's order", "Margin", [curve]),
     )
     for first in (0, 2):

@@ -44,7 +44,7 @@ def test_a_pair_with_no_deviation_adds_nothing():
 
 def test_separation_worked_on_paper():
     margin, rate = separation(np.array([[0.0], [1], [3], [7]]), np.array([2, 2]))
-    assert margin == pytest.approx(np.log([3 / 1, 2 / 1, 2 / 4, 6 / 4]).mean(), abs=1e-5)
+    assert margin == pytest.approx(np.log([min(2, 3 / 1), 2 / 1, 2 / 4, 6 / 4]).mean(), abs=1e-5)
     assert rate == 75
 
 
@@ -67,6 +67,12 @@ def test_the_choice_is_the_telling_columns_and_train_takes_it(cli, features, tmp
     cli("train", "--model", "knn", "--config", tmp_path / "chosen.toml", feats, tmp_path / "m.h5")
     with ModelArchive(tmp_path / "m.h5") as models:
         assert sorted(models.columns) == ["x1", "x4"]
+
+
+def test_one_lucky_column_does_not_push_out_other_good_ones(cli, features):
+    spread = np.array([[-1], [0], [1]]) * [0.001, 1, 1]
+    result = json.loads(cli("select", "--json", features("f", {"a": spread, "b": spread + 10})))
+    assert result["chosen"] == ["x0", "x1", "x2"]
 
 
 def test_keep_and_columns(cli, features, tmp_path):
