@@ -54,7 +54,8 @@ class PeopleArchive(ModelArchive):
     def kept(self) -> FeatureView:
         """The features from which the shared parts are fitted again."""
         kept, labels = self.file["people/kept"], self.table("people/kept/utterances")
-        return FeatureView(self.path, kept["vectors"], read(kept["offsets"]), labels, self.columns)
+        vectors = self.rows("people/kept/vectors")
+        return FeatureView(self.path, vectors, read(kept["offsets"]), labels, self.columns)
 
 
 def store_people(file: h5py.File, thresholds: Array) -> None:

@@ -13,9 +13,9 @@ from sidtool.models.gaussian import Mixture
 from sidtool.settings import setting
 
 PIECE_FRAMES = 300
-SAMPLE_FRAMES = 100_000
+SAMPLE_FRAMES = 64_000
 SAMPLE_SPEAKERS = 700  # Of a larger population, a random choice trains the shared parts.
-EM_FRAMES_PER_MIXTURE = 500
+EM_FRAMES_PER_MIXTURE = 300
 FEWEST_MIXTURES = 16
 
 
@@ -24,10 +24,10 @@ class Background(Em):
     """The settings of the background model, for the back ends that rest on one to inherit."""
 
     mixtures: int = setting(64, "Gaussians in a mixture.", least=1, most=2048)
-    iterations: int = setting(12, "Most EM iterations.", least=1)
+    iterations: int = setting(7, "Most EM iterations.", least=1)
     tolerance: float = setting(0.02, "Stop EM when a frame's log likelihood gains less.", least=0)
     variance_floor: float = setting(
-        0.05, "Least variance, as a share of the training data's.", least=1e-4, most=1
+        0.2, "Least variance, as a share of the training data's.", least=1e-4, most=1
     )
     frames_per_mixture: int = setting(
         400, "Use fewer mixtures where there are fewer frames than this for each.", least=2

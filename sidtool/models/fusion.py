@@ -18,8 +18,7 @@ from sidtool.settings import setting
 
 T = TypeVar("T")
 
-KINDS: dict[str, tuple[Subspace, float]] = {"isv": (Isv(), 1.0), "plda": (Plda(), 0.04)}
-"""Each kind of member, and its weight until one is learned."""
+WEIGHTS = {Isv.name: 1.0, Plda.name: 0.04}  # Of each kind of member, until one is learned.
 
 ISV_MEMBERS = "isv-fine,isv-mel,isv-linear"
 SCREEN = "plda-fine"  # Its rows are small, so it makes the short list in a large population.
@@ -35,10 +34,11 @@ class Fusion(BackEnd):
     members: str = setting(
         f"{ISV_MEMBERS},{SCREEN}", "The members: isv or plda, on the stream mel, linear or fine."
     )
+    mixtures: int = setting(64, "Most Gaussians of an isv member.", least=1, most=2048)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        known = [f"{kind}-{stream.name}" for kind in KINDS for stream in STREAMS]
+        known = [f"{kind}-{stream.name}" for kind in WEIGHTS for stream in STREAMS]
         if not set(self.names) <= set(known) or len(set(self.names)) < len(self.names):
             raise SidtoolError(
                 f"--members must be distinct names among {','.join(known)}, not {self.members!r}"
@@ -51,7 +51,7 @@ class Fusion(BackEnd):
     @property
     def first_weights(self) -> Array:
         """The members' weights until better ones are learned."""
-        return np.array([_kind(name)[1] / len(self.names) for name in self.names])
+        return np.array([WEIGHTS[self._member(name).name] / len(self.names) for name in self.names])
 
     def fit_shared(
         self, population: Sequence[Speech], *, columns: Sequence[str], seed: int, jobs: int | None
@@ -60,7 +60,7 @@ class Fusion(BackEnd):
 
         def fit(name: str) -> Parameters:
             own = streams[name]
-            shared = _kind(name)[0].fit_shared(
+            shared = self._member(name).fit_shared(
                 _Columns(population, own), columns=[columns[i] for i in own], seed=seed, jobs=1
             )
             return shared | {"columns": own}
@@ -71,7 +71,7 @@ class Fusion(BackEnd):
 
     def enroller(self, shared: Parameters) -> Enroller:
         """The function that fits one speaker, or adds new speech to one."""
-        enrollers = {name: _kind(name)[0].enroller(_part(shared, name)) for name in self.names}
+        enrollers = {name: self._member(name).enroller(_part(shared, name)) for name in self.names}
 
         def enroll(speech: Speech, earlier: Parameters | None) -> Parameters:
             return _joined(
@@ -92,7 +92,7 @@ class Fusion(BackEnd):
     def member_scorer(self, shared: Parameters, bank: Bank, name: str) -> Scorer:
         """The scorer of one member alone."""
         own = _part(shared, name)
-        scorer = _kind(name)[0].scorer(own, Bank(_part(bank.arrays, name), bank.offsets))
+        scorer = self._member(name).scorer(own, Bank(_part(bank.arrays, name), bank.offsets))
         return lambda trials, speakers: scorer(
             [_select(trial, own["columns"]) for trial in trials], speakers
         )
@@ -106,6 +106,9 @@ class Fusion(BackEnd):
             return fused
 
         return score
+
+    def _member(self, name: str) -> Subspace:
+        return Isv(mixtures=self.mixtures) if name.startswith(Isv.name) else Plda()
 
 
 @dataclass(frozen=True)
@@ -128,10 +131,6 @@ class _Columns(Sequence[Speech]):
         if isinstance(index, slice):
             return _Columns(self.population[index], self.columns)
         return _select(self.population[index], self.columns)
-
-
-def _kind(name: str) -> tuple[Subspace, float]:
-    return KINDS[name.partition("-")[0]]
 
 
 def _select(speech: Speech, columns: Array) -> Speech:

@@ -29,7 +29,10 @@ TRIALS = 1500  # Of each kind in a round, at most.
 FEWEST_TARGETS = 10
 FEWEST_ENROLLED_STRANGERS = 3
 IMPOSTOR_SCORES = 100_000
-CAUTIOUS_THRESHOLD = 4.2  # For the sum of members with their first weights.
+CAUTIOUS_ROUNDS = 4
+CAUTIOUS_MISSES = 0.4  # The share of genuine trials below the threshold of a small population,
+LEAST_THRESHOLD = 3.5  # which is never under this, for the members with their first weights.
+UNTESTED_THRESHOLD = 4.5  # Where nobody has speech to spare.
 
 
 @dataclass(frozen=True)
@@ -50,13 +53,19 @@ class _Round:
     strange: Array
     strangers: Array  # Each strange trial's voice.
 
+    @property
+    def targets(self) -> Array:
+        """(trials, members): the genuine trials' scores for their own speakers."""
+        targets: Array = self.genuine[np.arange(len(self.truth)), self.truth]
+        return targets
+
 
 def calibrate(
     fusion: Fusion, voices: Selection, enrolled: Array, *, seed: int, jobs: int | None
 ) -> Calibration:
     """Calibrate for the `voices` that the mask `enrolled` marks; the others are background."""
     if len(voices) < FEWEST_VOICES:
-        level = CAUTIOUS_THRESHOLD if len(voices) > 1 else np.inf
+        level = _cautious(fusion, voices, seed, jobs) if len(voices) > 1 else np.inf
         return Calibration(np.full(len(LOG_HAZARDS), level))
     random = generator(seed, "calibration")
     order = random.permutation(len(voices))[:MOST_VOICES]
@@ -64,7 +73,7 @@ def calibrate(
     count = min(ROUNDS, -(-ENOUGH_STRANGERS * ROUNDS // len(order)))
 
     def run(number: int) -> _Round:
-        return _round(fusion, voices, order, number, seed, jobs)
+        return _round(fusion, voices, order, np.sort(order[number::ROUNDS]), number, seed, jobs)
 
     rounds = list(ordered_map(run, range(count), jobs=jobs, label="calibrate"))
     weighting = _learn(rounds, fusion.first_weights, random)
@@ -77,11 +86,30 @@ def calibrate(
     return Calibration(np.max(curves, axis=0), weighting)
 
 
+def _cautious(fusion: Fusion, voices: Selection, seed: int, jobs: int | None) -> float:
+    """A threshold for too few voices to spare strangers: one that genuine speech often misses."""
+    everyone = np.arange(len(voices))
+
+    def run(number: int) -> Array:
+        return _round(fusion, voices, everyone, everyone[:0], number, seed, jobs).targets
+
+    targets = np.concatenate(list(ordered_map(run, range(CAUTIOUS_ROUNDS), jobs=jobs)))
+    scores = targets @ fusion.first_weights
+    if not len(scores):
+        return UNTESTED_THRESHOLD
+    return max(LEAST_THRESHOLD, float(np.quantile(scores, CAUTIOUS_MISSES)))
+
+
 def _round(
-    fusion: Fusion, voices: Selection, order: Array, number: int, seed: int, jobs: int | None
+    fusion: Fusion,
+    voices: Selection,
+    taking_part: Array,
+    strangers: Array,
+    number: int,
+    seed: int,
+    jobs: int | None,
 ) -> _Round:
-    strangers = np.sort(order[number::ROUNDS])
-    candidates = np.setdiff1d(order, strangers)
+    candidates = np.setdiff1d(taking_part, strangers)
     training, held = hold_out(voices.take(candidates.tolist()), number, PARTS)
     shared, bank = fit(fusion, training, voices.features.columns, seed=seed, jobs=jobs)
     members = [fusion.member_scorer(shared, bank, name) for name in fusion.names]
@@ -114,7 +142,7 @@ def _sentences(speech: Speech) -> list[Array]:
 def _learn(
     rounds: Sequence[_Round], start: Array, random: "np.random.Generator"
 ) -> Weighting | None:
-    targets = np.concatenate([r.genuine[np.arange(len(r.truth)), r.truth] for r in rounds])
+    targets = np.concatenate([one.targets for one in rounds])
     if len(targets) < FEWEST_TARGETS:
         return None
     impostors = np.concatenate([r.strange.reshape(-1, len(start)) for r in rounds])

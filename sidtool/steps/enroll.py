@@ -34,7 +34,8 @@ SEED = 0
 FALSE_ACCEPT = 5.0
 MOST_REFITTED = 1000  # With more people than this, the shared parts freeze.
 MOST_LENDERS = 300  # Of one background corpus.
-FEWEST_FOR_PLDA = 100
+MANY = 100  # Voices. Fewer cannot train PLDA, but leave time for finer mixtures.
+FOR_FEW, FOR_MANY = Fusion(members=ISV_MEMBERS, mixtures=128), Fusion()
 KEPT_FRAMES = 36_000 * FRAMES_PER_SECOND  # Shared out among all the voices.
 LEAST_FRAMES = FRAMES_PER_SECOND  # Of a person.
 COPY_SPEAKERS = 2048
@@ -153,7 +154,7 @@ def _refit(
     """Fit and calibrate everything anew from the speech of `count` voices."""
     voices = speech.voices(min(MOST_FRAMES, KEPT_FRAMES // count) if keep else MOST_FRAMES)
     columns, enrolled = voices.features.columns, ~is_lender(voices.ids)
-    fusion = Fusion() if count >= FEWEST_FOR_PLDA or not keep else Fusion(members=ISV_MEMBERS)
+    fusion = FOR_MANY if count >= MANY or not keep else FOR_FEW
     if count < FEWEST_VOICES:
         log.warning(
             "too few speakers to calibrate a threshold (%d of %d), so `identify` will err towards "
