@@ -11,6 +11,7 @@ import click
 
 from sidtool import __version__
 from sidtool.cli.config import add_config_option
+from sidtool.cli.interrupts import heeding_ctrl_c
 from sidtool.errors import SidtoolError
 
 COMMANDS = {  # Each is the `command` of the module of that name, imported only when it is used.
@@ -86,7 +87,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
     logger, handler = logging.getLogger("sidtool"), logging.StreamHandler()
     logger.addHandler(handler)
     try:
-        status = sidtool.main(arguments, "sidtool", standalone_mode=False)
+        with heeding_ctrl_c():
+            status = sidtool.main(arguments, "sidtool", standalone_mode=False)
         sys.stdout.flush()
         return status if isinstance(status, int) else 0
     except click.exceptions.NoArgsIsHelpError as error:

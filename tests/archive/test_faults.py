@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from sidtool.archive import base, scores
 from sidtool.cli.main import COMMANDS
 from sidtool.errors import SidtoolError
 from sidtool.files import atomic_file, write_text
@@ -39,6 +40,32 @@ def test_ctrl_c_and_a_full_disk(world, name):
     writer = faults.Writer(name, world)
     faults.check_interrupts(writer, 4)
     faults.check_full_disks(writer, 6)
+
+
+def test_ctrl_c_that_lands_in_a_finaliser_still_stops_the_command(cli, world, monkeypatch):
+    class Interrupted:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    def write(*arguments):
+        Interrupted()
+        base.write(*arguments)
+
+    monkeypatch.setattr(scores, "write", write)
+    result = cli.run("-q", "score", world / "models.h5", world / "test.h5", "x.h5")
+    assert (result.status, result.err.strip(), os.listdir()) == (130, "", [])
+
+
+def test_ctrl_c_that_lands_in_a_callback_of_hdf5s_is_quiet(cli, world, monkeypatch):
+    def write(*_):
+        try:
+            raise KeyboardInterrupt
+        except KeyboardInterrupt as interrupt:
+            raise SystemError("returned a result with an exception set") from interrupt
+
+    monkeypatch.setattr(scores, "write", write)
+    result = cli.run("-q", "score", world / "models.h5", world / "test.h5", "x.h5")
+    assert (result.status, result.err.strip(), os.listdir()) == (130, "", [])
 
 
 def test_a_disk_that_fills_at_the_last_byte_does_not_crash_the_exit(cli, world):
