@@ -4,20 +4,19 @@ Matrix products run on one thread each and work is cut up without regard to the 
 workers, so results never depend on `jobs`.
 """
 
-import fcntl
 import os
 import pickle
-import select
 import signal
-import struct
 import sys
 import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from queue import SimpleQueue
-from typing import Any, NoReturn, TypeVar
+from multiprocessing import get_context, parent_process
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -26,11 +25,9 @@ from sidtool.errors import SidtoolError
 T = TypeVar("T")
 R = TypeVar("R")
 
-AHEAD = 2  # Items for each worker that may be started before their results are wanted.
-PIPE_BYTES = 1 << 20
+AHEAD = 3  # Items for each worker that may be started before their results are wanted.
 HEAP_BYTES = 30 << 20  # Just under the most that glibc adapts to.
 
-_NUMBER = struct.Struct("Q")
 _worker = threading.local()
 
 
@@ -76,8 +73,6 @@ def _serial(function: Callable[[T], R], items: Sequence[T], _: int) -> Generator
 def _threads(
     function: Callable[[T], R], items: Sequence[T], workers: int
 ) -> Generator[R, None, None]:
-    from concurrent.futures import Future, ThreadPoolExecutor
-
     pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "busy", True))
     pending: deque[Future[R]] = deque()
     try:
@@ -94,108 +89,73 @@ def _threads(
 def _processes(
     function: Callable[[T], R], items: Sequence[T], workers: int
 ) -> Generator[R, None, None]:
-    """Workers take items' numbers from one pipe, and each answers on a pipe of its own.
+    """Each worker has a pipe of its own, so its death, even in mid-answer, is just the end of it.
 
-    So a worker's death, even in the middle of an answer, is just the end of a file. The standard
-    library's pools share one pipe for answers, and then wait for the rest of it for ever.
+    `ProcessPoolExecutor` shares one pipe for answers, and then waits for the rest for ever.
     """
     with ExitStack() as stack:
-        orders, lifeline = os.pipe(), os.pipe()
-        for descriptor in (*orders, *lifeline):
-            stack.callback(os.close, descriptor)
-        answers = select.poll()
-        for _ in range(workers):
-            pipe = _fork(lambda index: function(items[index]), orders[0], lifeline, stack)
-            answers.register(pipe, select.POLLIN)
-        done: dict[int, tuple[R, BaseException | None]] = {}
+        load = {_start(lambda index: function(items[index]), stack): 0 for _ in range(workers)}
+        done: dict[int, tuple[R, Exception | None]] = {}
         ordered = 0
         for wanted in range(len(items)):
-            while ordered < min(len(items), wanted + 1 + AHEAD * workers):
-                os.write(orders[1], _NUMBER.pack(ordered))
-                ordered += 1
-            while wanted not in done:
-                for pipe, _ in answers.poll():
-                    (size,) = _NUMBER.unpack(_receive(pipe, _NUMBER.size))
-                    index, outcome = pickle.loads(_receive(pipe, size))
-                    done[index] = outcome
+            try:
+                while ordered < min(len(items), wanted + AHEAD * workers):
+                    idlest = min(load, key=load.__getitem__)
+                    idlest.send(ordered)
+                    load[idlest] += 1
+                    ordered += 1
+                while wanted not in done:
+                    ready = wait(load)
+                    for pipe in (one for one in load if one in ready):
+                        index, done[index] = pipe.recv()
+                        load[pipe] -= 1
+            except (EOFError, OSError):
+                cause = "a worker was killed, perhaps for memory; try fewer --jobs"
+                raise SidtoolError(cause) from None
             result, error = done.pop(wanted)
             if error is not None:
                 raise error
             yield result
 
 
-def _fork(
-    run: Callable[[int], Any], orders: int, lifeline: tuple[int, int], stack: ExitStack
-) -> int:
-    """Start a worker, which `stack` ends, and give the pipe of its answers."""
-    ours, theirs = os.pipe()
-    stack.callback(os.close, ours)
-    with suppress(OSError):  # Only a matter of speed.
-        fcntl.fcntl(theirs, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
-    sys.stdout.flush()
-    sys.stderr.flush()
+def _start(run: Callable[[int], Any], stack: ExitStack) -> Connection:
+    """Fork a worker, which `stack` ends, and give its pipe."""
+    context = get_context("fork")
+    ours, theirs = context.Pipe()
+    stack.enter_context(ours)
+    worker = context.Process(target=_work, args=(run, theirs), daemon=True)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # Until both sides are ready.
     try:
-        if not (worker := os.fork()):
-            _work(run, orders, theirs, lifeline)
-        stack.callback(_end, worker)
+        worker.start()
+        stack.callback(worker.join)
+        stack.callback(worker.kill)
     finally:
-        os.close(theirs)
+        theirs.close()
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     return ours
 
 
-def _end(worker: int) -> None:
-    with suppress(ProcessLookupError, ChildProcessError):  # The caller may reap its children.
-        os.kill(worker, signal.SIGKILL)
-        os.waitpid(worker, 0)
-
-
-def _receive(pipe: int, size: int) -> bytearray:
-    data = bytearray(size)
-    rest = memoryview(data)
-    while rest:
-        if not (count := os.readv(pipe, [rest])):
-            raise SidtoolError("a worker was killed, perhaps for memory; try fewer --jobs")
-        rest = rest[count:]
-    return data
-
-
-def _work(
-    run: Callable[[int], Any], orders: int, answers: int, lifeline: tuple[int, int]
-) -> NoReturn:
-    """A worker's whole life. It never returns, so it never flushes or closes its parent's files."""
-    try:
-        _worker.busy = True
-        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback.
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-        os.close(lifeline[1])
-        outbox: SimpleQueue[bytes] = SimpleQueue()
-        threading.Thread(target=_die_with_parent, args=(lifeline[0],)).start()
-        threading.Thread(target=_send, args=(outbox, answers)).start()
+def _work(run: Callable[[int], Any], pipe: Connection) -> None:
+    _worker.busy = True
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback.
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    sender = ThreadPoolExecutor(1)  # Answers wait here for a busy parent, while the work goes on.
+    with suppress(EOFError, ConnectionError):
         while True:
-            (index,) = _NUMBER.unpack(os.read(orders, _NUMBER.size))
+            index = pipe.recv()
             try:
                 answer = pickle.dumps((index, (run(index), None)), pickle.HIGHEST_PROTOCOL)
             except Exception as error:
                 if not isinstance(error, SidtoolError):
                     error.add_note("".join(["In a worker:\n", *traceback.format_exception(error)]))
                 answer = pickle.dumps((index, (None, error)))
-            outbox.put(answer)
-    finally:
-        os._exit(1)
+            sender.submit(pipe.send_bytes, answer)
 
 
-def _send(outbox: "SimpleQueue[bytes]", answers: int) -> None:
-    """Answers wait here for a busy parent, while the worker goes on."""
-    with suppress(BrokenPipeError), open(answers, "wb") as pipe:
-        while True:
-            answer = outbox.get()
-            pipe.writelines([_NUMBER.pack(len(answer)), answer])
-            pipe.flush()
-
-
-def _die_with_parent(lifeline: int) -> None:
-    os.read(lifeline, 1)  # Nothing is ever written: this returns when the parent's end closes.
+def _die_with_parent() -> None:
+    parent = parent_process()
+    assert parent is not None
+    parent.join()
     os._exit(1)
