@@ -37,7 +37,8 @@ NOT_SPEECH = {
 def test_enrolled_people_are_named_and_strangers_are_not(voices, people):
     known = identify(people, *map(voices.file, range(12)), jobs=1)
     assert sum(one.candidates[0].speaker == f"v{i:02}" for i, one in enumerate(known)) >= 10
-    assert sum(one.speaker == f"v{i:02}" for i, one in enumerate(known)) >= 7
+    rightly = [one.speaker == f"v{i:02}" for i, one in enumerate(known) if one.speaker]
+    assert len(rightly) >= 4 and all(rightly)
     strangers = [voices.file(number).parent for number in range(12, 24)]
     named = [
         sum(one.speaker is not None for one in identify(people, *strangers, jobs=1, **options))
