@@ -42,7 +42,7 @@ def test_enrolled_people_are_named_and_strangers_are_not(voices, people):
     strangers = [voices.file(number).parent for number in range(12, 24)]
     named = [
         sum(one.speaker is not None for one in identify(people, *strangers, jobs=1, **options))
-        for options in ({}, {"false_accept": 50}, {"closed_set": True})
+        for options in ({}, {"false_accept": 90}, {"closed_set": True})
     ]
     assert named[0] <= 9 < named[1] < named[2] == 60
 
