@@ -16,7 +16,7 @@ from sidtool.models.base import ScoreType
 
 RATE = "Identification rate (%)"
 CMC_PLACES = 100
-DET_POINTS = 600
+DET_POINTS = 400
 COHORT = 10  # The fewest speakers whose scores give a trial a usable mean and deviation.
 
 
@@ -97,7 +97,9 @@ def _det(systems: Sequence[System], figures: Sequence[Figures], trials: str) -> 
             caption.append(f"{system.name} has no curve: {reason}.")
             continue
         curve = detection.tradeoff(system)
-        corners = np.unique(np.linspace(0, len(curve.misses) - 1, DET_POINTS).round().astype(int))
+        # The scale stretches both ends, so the corners that are kept crowd towards them.
+        steps = np.geomspace(1, len(curve.misses), DET_POINTS).round().astype(int)
+        corners = np.union1d(steps - 1, len(curve.misses) - steps)
         x, y = 100 * curve.false_accepts[corners], 100 * curve.misses[corners]
         series.append(Series(system.name, x.tolist(), y.tolist()))
     chart = Chart("line", "False accepts (%)", "Misses (%)", [Panel(trials, series)], "det")
