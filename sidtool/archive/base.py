@@ -218,7 +218,7 @@ def write(group: h5py.Group, name: str, value: Array | Mapping[str, Any]) -> Non
 
 def append(group: h5py.Group, name: str, rows: Array) -> None:
     """Add numeric rows to a dataset, which the first call creates."""
-    if rows.dtype.kind == "f" and not np.isfinite(rows).all():
+    if rows.dtype.kind == "f" and rows.size and not np.isfinite([rows.min(), rows.max()]).all():
         raise SidtoolError(f"the {name} are not all finite; the input's values are out of range")
     if name not in group:
         shape = rows.shape[1:]

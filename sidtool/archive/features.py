@@ -87,8 +87,9 @@ def write_features(
         for labels, matrices in parts:
             tables.append(labels)
             counts += map(len, matrices)
-            empty = np.empty((0, len(columns)), np.float32)
-            append(file, "vectors", np.concatenate([empty, *matrices], dtype=np.float32))
+            if len(matrices) != 1:  # One alone may be hours long, and is not copied.
+                matrices = [np.concatenate([np.empty((0, len(columns)), np.float32), *matrices])]
+            append(file, "vectors", matrices[0].astype(np.float32, copy=False))
         write(file, "offsets", offsets_of(counts))
         write(file, "columns", text(columns))
         write(file, "utterances", concatenate(tables))

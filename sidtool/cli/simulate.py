@@ -27,8 +27,8 @@ def _parse_snr(_: click.Context, __: click.Parameter, text: str) -> tuple[float,
     help="G.711 µ-law or A-law, GSM 06.10, or none.",
 )
 @click.option("--line/--no-line", default=True, help="With --no-line, apply the codec alone.")
-@click.option("--low", default=Line.low, help="Lower band edge in Hz.")
-@click.option("--high", default=Line.high, help="Upper band edge in Hz.")
+@click.option("--low-hz", "low", default=Line.low, help="Lower band edge in Hz.")
+@click.option("--high-hz", "high", default=Line.high, help="Upper band edge in Hz.")
 @click.option("--ripple", default=Line.ripple, help="RMS size of a line's random response, in dB.")
 @click.option(
     "--snr",
@@ -48,5 +48,5 @@ def command(data: str, out: str, line: bool, **rest: Any) -> None:
     """
     kind = Line(**{name: rest.pop(name) for name in ("low", "high", "ripple", "snr")})
     if not line and kind != Line():
-        raise click.UsageError("--low, --high, --ripple and --snr do not apply with --no-line")
+        raise click.UsageError("the band, --ripple and --snr do not apply with --no-line")
     simulate(data, out, line=kind if line else None, **rest)

@@ -38,7 +38,9 @@ class Line:
 
     def __post_init__(self) -> None:
         if not 0 <= self.low < self.high <= RATE / 2:
-            raise SidtoolError(f"--low {self.low:g} --high {self.high:g}: need low < high ≤ 4000")
+            raise SidtoolError(
+                f"--low-hz {self.low:g} --high-hz {self.high:g} must rise to at most 4000"
+            )
         if not 0 <= self.ripple <= 20:
             raise SidtoolError(f"--ripple {self.ripple:g}: give 0 to 20 dB")
         if not (-100 <= self.snr[0] <= self.snr[1] <= 200 or self.snr == (math.inf, math.inf)):

@@ -152,7 +152,7 @@ def test_bad_audio_is_not_hidden_by_the_line(cli, tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    ["--snr loud", "--snr nan", "--snr 30:20", "--low 3500", "--ripple -1", "--snr 5 --no-line"],
+    ["--snr loud", "--snr nan", "--snr 30:20", "--low-hz 3500", "--ripple -1", "--snr 5 --no-line"],
 )
 def test_impossible_lines(cli, tmp_path, options):
     assert options.split()[0] in cli.error("simulate", tmp_path, tmp_path / "out", *options.split())
