@@ -46,7 +46,8 @@ librispeech: $(VENV)/.base ## CORPUS=DIR [EXP=DIR]: the main experiment on Libri
 	@recipes/librispeech/run.sh $(OPTIONS) "$$CORPUS" "$$EXP"
 
 bench: $(VENV)/.bench ## [NTIMIT=DIR] [EXP=DIR]: speed and memory, beside the peers
-	@$(VENV)/bin/python -m benchmarks $(OPTIONS) $${NTIMIT:+--corpus "$$NTIMIT"} "$$EXP"
+	@env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
+	  $(VENV)/bin/python -m benchmarks $(OPTIONS) $${NTIMIT:+--corpus "$$NTIMIT"} "$$EXP"
 
 $(VENV)/.base: pyproject.toml
 	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)

@@ -6,14 +6,16 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import peers, scale
+from benchmarks import commands, peers, population, scale
 from benchmarks.measure import JOBS, sidtool
 
 BENCHMARKS: dict[str, Callable[[Path, Path], None]] = {
     "gmm": peers.gmm,
     "ivector": peers.ivector,
+    "commands": commands.commands,
     "populations": scale.populations,
     "recordings": scale.recordings,
+    "people": population.people,
 }
 
 

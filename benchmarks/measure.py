@@ -16,11 +16,9 @@ JOBS = usable_cores()
 SIDTOOL = str(Path(sys.executable).with_name("sidtool"))
 SAMPLING_SECONDS = 0.2
 
-# Every contender gets one BLAS thread for each job, and the kernel that BLAS itself would choose.
+# Every contender gets one BLAS thread for each job, and may cache its byte code.
 ENVIRONMENT = {
-    name: value
-    for name, value in os.environ.items()
-    if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
+    name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"
 } | {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
 
 
