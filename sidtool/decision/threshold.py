@@ -10,7 +10,8 @@ LOG_HAZARDS = np.linspace(-25, 3, 281)
 with hazard h, the stranger is named with probability 1 - exp(-n h); so one curve serves any n."""
 
 TAIL = 0.2  # The highest scores, whose fall is taken to be exponential.
-CAUTION = 1.0  # Standard errors that are added, for the few strangers that were heard.
+CAUTION = 20.0  # Deviations added, over the pairs of voices heard: a few may hold no close pair.
+MOST_CAUTION = 0.6
 
 
 def threshold_curve(best: Array, *, candidates: float, strangers: int) -> Array:
@@ -25,7 +26,8 @@ def threshold_curve(best: Array, *, candidates: float, strangers: int) -> Array:
     curve = np.where(
         named < TAIL, knee + decay * np.log(TAIL / named), np.quantile(best, 1 - named)
     )
-    cautious: Array = curve + CAUTION * best.std() / np.sqrt(strangers)
+    pairs = strangers * (strangers - 1) / 2
+    cautious: Array = curve + best.std() * min(CAUTION / pairs, MOST_CAUTION)
     return cautious
 
 

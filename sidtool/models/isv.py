@@ -30,6 +30,9 @@ COHORT_RANK = 100
 SPEAKERS_PER_AXIS = 3
 COHORT_FLOOR = 2.0  # The weight of the variance that lies outside the cohort's axes.
 SMALL_COHORT, FULL_COHORT = 15, 115  # Speakers; between them, normalisation is phased in.
+FEWEST_RIVALS = 6
+RIVAL_STRENGTH = 0.5  # The power of their spread that divides a score; a full one is too noisy.
+LEAST_RIVAL_SPREAD = 0.1
 SCORE_SCALE = 25.0  # Gives impostors' scores a standard deviation near one.
 BYTE = 127
 
@@ -60,7 +63,8 @@ class Isv(Subspace):
         """The mean and covariance of all pieces, which stand for a cohort in s-norm.
 
         They give the mean and variance of any vector's scores against the cohort, without keeping
-        anybody's vectors. A few speakers are no cohort: each would be normalised by himself.
+        anybody's vectors. A few speakers are no such cohort, since each would be normalised by
+        himself. Their own vectors are stored instead, as rivals of which the best can be left out.
         """
         speakers = Offsets(by_speaker(offsets.counts, owners), by_speaker(offsets.sums, owners))
         models, vectors = unit(speakers.means(self.relevance)), unit(offsets.means(PIECE_RELEVANCE))
@@ -73,6 +77,8 @@ class Isv(Subspace):
             "cohort_axes": axes,
             "cohort_strength": np.array([strength]),
         }
+        if FEWEST_RIVALS <= len(models) < FULL_COHORT:
+            cohort["rivals"] = models
         typical = [_spread(cohort, some).mean() for some in (models, vectors)]
         return cohort | {"cohort_spreads": np.array(typical, np.float32)}
 
@@ -104,6 +110,10 @@ class Isv(Subspace):
     def embed(self, shared: Parameters, offsets: Offsets) -> Array:
         vectors = unit(_compensated(shared, offsets).means(PIECE_RELEVANCE))
         gains = shared["cohort_spreads"][1] / _spread(shared, vectors)
+        if "rivals" in shared:
+            others = SCORE_SCALE * np.sort(vectors @ shared["rivals"].T, axis=1)[:, :-1]
+            strength = RIVAL_STRENGTH * (1 - float(shared["cohort_strength"][0]))
+            gains /= np.maximum(others.std(axis=1), LEAST_RIVAL_SPREAD) ** strength
         embedded: Array = (vectors - shared["cohort_mean"]) * gains[:, None]
         return embedded
 

@@ -9,13 +9,16 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from sidtool.archive.base import kind_of
-from sidtool.archive.models import ModelArchive
+from sidtool.archive.features import FeatureArchive
+from sidtool.archive.models import SOURCE_LABELS, ModelArchive
 from sidtool.archive.scores import ScoreArchive
 from sidtool.decision.delta import best_delta, second_opinions
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath
 from sidtool.models.base import BackEnd
+from sidtool.steps.checks import count_overlap
 from sidtool.steps.crossval import crossval
+from sidtool.steps.train import enrollment
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +43,16 @@ class _System:
                     f"({config.get('features', 'none')}); run it where they are, or give a number"
                 )
             trained = (config["subset"], archive.columns, config["seed"])
+            with FeatureArchive(config["features"]) as features:
+                found = enrollment(features, config["subset"], None).utterances("speaker")
+                same = features.config["front_end"] == config["front_end"]
+            if not same or any(
+                not np.array_equal(found[n], archive.sources[n]) for n in SOURCE_LABELS
+            ):
+                raise SidtoolError(
+                    f"{models}: its enrollment features ({config['subset'] or config['features']}) "
+                    "have changed since, so --delta auto might tune on test audio; train again"
+                )
             return cls(config["features"], archive.back_end, *trained)
 
     def develop(self, output: str, pool: bool, top: int | None, jobs: int | None) -> None:
@@ -70,9 +83,10 @@ def auto_delta(
     """The δ with which `rescore`, given the same arguments, does best in cross-validation.
 
     Both stages are trained again from the enrollment features that their archives name. Nothing
-    of the test trials is read, except whether they are pooled.
+    of the test trials is used, except whether they are pooled.
     """
     with ScoreArchive(scores) as archive:
+        tested = archive.utterances
         models, pool = archive.config.get("models", {}).get("path", ""), archive.config["pooled"]
     if not os.path.exists(models):
         raise SidtoolError(
@@ -92,6 +106,12 @@ def auto_delta(
                     f"{first.features} and {other.features} enroll different utterances, so "
                     "--delta auto cannot compare them; enroll the same, or give a number"
                 )
+            for held_out in (ours, theirs):
+                if count_overlap(held_out.utterances, tested, origin="", allow=True):
+                    raise SidtoolError(
+                        f"{scores}: its test audio is among the enrollment speech, so --delta auto "
+                        "would tune on it; keep them apart, or give a number"
+                    )
             margins, gains = np.hstack(
                 [
                     second_opinions(ours.ranking(some), ranking, ours.truth[some], nbest=nbest)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from sidtool.archive.scores import ScoreArchive
+from sidtool.errors import SidtoolError
 from sidtool.features.lpcc import Lpcc
 from sidtool.features.stack import Stack
 from sidtool.models import BACK_ENDS
@@ -134,3 +135,17 @@ def test_delta_opens_only_for_a_second_stage_that_helps(work, tmp_path):
     train(work / "enroll.h5", tmp_path / "m.h5", Gmm(mixtures=1), columns=["mel9"], jobs=1)
     score(tmp_path / "m.h5", work / "test.h5", tmp_path / "weak.h5", jobs=1)
     assert auto_delta(tmp_path / "weak.h5", tmp_path / "lpcc.h5", nbest=4, jobs=1) > 0
+
+
+def test_delta_is_never_tuned_on_test_audio(voices, work, tmp_path):
+    subset = voices.folder(tmp_path / "subset", range(3), [0, 1])
+    test = voices.folder(tmp_path / "test", range(3), [2])
+    features, models, scores = work / "enroll.h5", tmp_path / "m.h5", tmp_path / "s.h5"
+    train(features, models, Gmm(mixtures=1), subset=subset, jobs=1)
+    score(models, features, scores, subset=test, jobs=1)
+    voices.folder(subset, range(3), [2])
+    with pytest.raises(SidtoolError, match="have changed"):
+        auto_delta(scores, models, jobs=1)
+    train(features, models, Gmm(mixtures=1), subset=subset, jobs=1)
+    with pytest.raises(SidtoolError, match="test audio is among"):
+        auto_delta(scores, models, jobs=1)
