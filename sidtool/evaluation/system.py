@@ -76,18 +76,22 @@ class System:
                 f"{self.name}: holds only listed pairs, which give no identification rate; "
                 "score again without --trials"
             )
+        self.require_depth(top)
+        hits: Array = self.outcomes["place"] < top
+        return hits
+
+    def require_depth(self, places: int) -> None:
+        """Raise unless each trial's first `places` are those of its search."""
         if self.depth == 0:
             raise SidtoolError(
                 f"{self.name}: holds a group detector's short lists, which name nobody; search "
                 "them with `sidtool score --groups`"
             )
-        if self.depth is not None and top > self.depth:
+        if self.depth is not None and places > self.depth:
             raise SidtoolError(
-                f"{self.name}: only each trial's best {self.depth} are known, not its best {top}; "
-                f"score again without {'pruning' if self.pruned else '--top'}"
+                f"{self.name}: only each trial's best {self.depth} are known, not its best "
+                f"{places}; score again with --top {places}"
             )
-        hits: Array = self.outcomes["place"] < top
-        return hits
 
     def places_of(self, speakers: Array) -> Array:
         """Where each trial ranks one speaker, given by row."""

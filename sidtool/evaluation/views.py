@@ -86,6 +86,7 @@ def within(system: System, groups: System, chosen: Array | None = None) -> Syste
 def rescored(first: System, second: System, *, nbest: int, delta: float) -> System:
     """As `rescore`, with the second stage's scores looked up in `second`."""
     _require_alike(first, second)
+    first.require_depth(nbest)
     if first.score_type is ScoreType.RANK and delta != np.inf:
         raise SidtoolError(f"{first.name}: holds ranks, whose differences δ cannot measure")
     ranking, scores = _whole(first), _whole(second).dense(second.population)

@@ -3,26 +3,20 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from sidtool.archive.base import Config
 from sidtool.archive.scores import ScoreArchive
-from sidtool.decision.ranking import Coverage
 from sidtool.errors import SidtoolError
 from sidtool.evaluation.overview import overview
 from sidtool.evaluation.page import require_page_name, write_report
 from sidtool.evaluation.summary import Figures, Measures, summarise
-from sidtool.evaluation.system import System
 from sidtool.files import StrPath, refuse_input_as_output
+from sidtool.steps.systems import system_of
 
 log = logging.getLogger(__name__)
-
-PRUNED_DEPTH = 2  # Pruning guards the first two places only.
 
 
 def evaluate(
@@ -61,47 +55,6 @@ def evaluate(
             )
             log.info("the report is %s", report)
         return result
-
-
-def system_of(archive: ScoreArchive, name: str) -> System:
-    """The system whose answers an open archive holds."""
-    if len(archive.offsets) < 2:
-        raise SidtoolError(f"{archive.path}: holds no trials; score some test speech")
-    stages = list(_stages(archive.config))
-    pruned = any(stage.get("pruned") for stage in stages)
-    limits = [stage["top"] for stage in stages if isinstance(stage.get("top"), int)]
-    if archive.coverage is Coverage.TOP:
-        limits.append(int(np.diff(archive.offsets).max()))
-    if pruned:
-        limits.append(PRUNED_DEPTH)
-    if "detector" in archive.config:  # From `group`, whose lists are in no order.
-        limits.append(0)
-    population = len(archive.speakers["id"])
-    return System(
-        name=name,
-        trials=archive.trials,
-        speakers=archive.speakers,
-        blocks=archive.rankings,
-        score_type=archive.score_type,
-        coverage=archive.coverage,
-        pooled=archive.config["pooled"],
-        oracle=archive.config["oracle"],
-        overlap=archive.config["overlap"],
-        pruned=pruned,
-        depth=min((limit for limit in limits if limit < population), default=None),
-    )
-
-
-def _stages(config: Config) -> Iterator[Config]:
-    """A score archive's configuration, and those of the archives that it was made from.
-
-    Short lists are left out: a search among them ranks every candidate that it has.
-    """
-    yield config
-    for key, value in config.items():
-        for inner in value if isinstance(value, list) else [value]:
-            if key != "groups" and isinstance(inner, dict) and "coverage" in inner:
-                yield from _stages(inner)
 
 
 def _distinct_names(paths: Sequence[StrPath]) -> list[str]:

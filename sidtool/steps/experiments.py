@@ -18,7 +18,7 @@ from sidtool.evaluation.identification import rate
 from sidtool.evaluation.significance import relative_error_reduction, spread
 from sidtool.evaluation.summary import Figures, Measures, compare, describe
 from sidtool.evaluation.system import System
-from sidtool.steps.evaluate import system_of
+from sidtool.steps.systems import system_of
 
 OWN = ("accuracy", "error", "correct", "trials", "speakers", "searched", "listed", "eer")
 PAIRED = ("rer", "p_value", "difference", "n00", "n01", "n10", "n11", "runners_up", "promoted")

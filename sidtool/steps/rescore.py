@@ -25,6 +25,7 @@ from sidtool.steps.delta import auto_delta
 from sidtool.steps.score import rank_in_parts
 from sidtool.steps.selection import Selection, subset_rows
 from sidtool.steps.short_lists import enrolled_rows
+from sidtool.steps.systems import system_of
 from sidtool.steps.train import enrollment, fit_speakers, training_config
 from sidtool.tables import Table, positions, text
 
@@ -63,6 +64,7 @@ def rescore(
     with ExitStack() as stack:
         first = stack.enter_context(ScoreArchive(scores))
         first.require_search("rescoring")
+        system_of(first, first.path).require_depth(nbest)
         if delta is None:
             delta = DELTA if first.score_type is ScoreType.SUMMED else math.inf
         if first.score_type is ScoreType.RANK and delta != math.inf:

@@ -162,3 +162,18 @@ def test_delta_auto_is_recorded_and_used(cli, exp, tmp_path):
     auto, given = ranking(tmp_path / "auto.h5"), ranking(tmp_path / "given.h5")
     np.testing.assert_array_equal(auto.candidates, given.candidates)
     assert "'soon' is not a valid float" in cli.error("rescore", "--delta", "soon", *inputs, "x")
+
+
+@pytest.mark.parametrize(
+    ("search", "nbest", "known"),
+    [("--top 1", 2, 1), ("--top 3", 4, 3), ("--prune", 3, 2), ("--prune --top 3", 4, 3)],
+)
+def test_rescore_needs_all_of_the_n_best(cli, exp, tmp_path, monkeypatch, search, nbest, known):
+    monkeypatch.chdir(exp)
+    first, output = tmp_path / "first.h5", tmp_path / "rescored.h5"
+    cli("score", *search.split(), "--subset", "test", "pfs_models.h5", "pfs.h5", first)
+    files = (first, "lpcc_models.h5", "lpcc.h5", output)
+    message = cli.error("rescore", "--nbest", nbest, *files)
+    assert f"best {known} are known" in message and f"--top {nbest}" in message
+    assert not output.exists()
+    cli("rescore", "--nbest", known, *files)
