@@ -1,7 +1,7 @@
 """From enrollment and test features to each trial's short list, by a group detector."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -87,8 +87,8 @@ def group(
             }, places
 
         trials, places = decide(tests)
-        singles = concatenate([decide(_singly(part))[0] for part in (speakers, tests)])
-        singles = take(singles, np.unique(singles["id"], return_index=True)[1])
+        each = [part.singly() for part in (speakers, tests)]
+        singles = take(concatenate([decide(part)[0] for part in each]), _distinct(each))
         summary = {"detector": detector.name, "oracle": oracle} | summarise(
             groups, trials, singles, detector.label
         )
@@ -161,11 +161,11 @@ def _detect(groups: Groups, trials: Selection, jobs: int | None) -> Array:
     return np.concatenate(list(parts))
 
 
-def _singly(selection: Selection) -> Selection:
-    """Each utterance of a selection as a trial of its own."""
-    rows = np.concatenate(selection.rows)
-    ids = selection.features.utterances["id"][rows].tolist()
-    return replace(selection, ids=ids, rows=list(rows[:, None]))
+def _distinct(parts: Sequence[Selection]) -> list[int]:
+    """A row for each utterance of `parts`. Two corpora may give one id to different audio."""
+    table = concatenate([part.utterances("trial") for part in parts])
+    keys = zip(table["id"], table["audio"], table["start"], strict=True)
+    return list({key: row for row, key in enumerate(keys)}.values())
 
 
 def _short_lists(groups: Groups, places: Array) -> Iterator[Ranking]:

@@ -110,6 +110,13 @@ class Selection(Sequence[Speech]):
         groups = list(groups)
         return replace(self, ids=[self.ids[i] for i in groups], rows=[self.rows[i] for i in groups])
 
+    def singly(self) -> "Selection":
+        """Each utterance as a group of its own."""
+        rows = np.concatenate(self.rows)
+        return replace(
+            self, ids=self.features.utterances["id"][rows].tolist(), rows=[*rows[:, None]]
+        )
+
     def read(self, groups: Sequence[int]) -> list[Speech]:
         """The speech of several groups, in as few reads as may be."""
         rows = np.concatenate([self.rows[i] for i in groups])

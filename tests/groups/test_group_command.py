@@ -192,3 +192,19 @@ def test_gender_of_adults_on_the_telephone(cli, corpora, tmp_path, monkeypatch):
         cli("extract", "--jobs", 1, "--feat", "pitch", part, f"{part}.h5")
     printed = cli("group", "--detector", "pitch", "--json", "enroll.h5", "test.h5", "g.h5")
     assert json.loads(printed)["label_accuracy"] >= 90
+
+
+def test_short_lists_are_not_a_first_stage(cli):
+    cli(*arguments("gender"))
+    options = ("--delta", "inf", "g.h5", "m.h5", "pfs.h5", "unordered.h5")
+    assert "score --groups" in cli.error("rescore", *options)
+
+
+def test_enrollment_and_test_files_may_have_the_same_names(cli, tmp_path):
+    for sentence, part in enumerate(("enroll", "test")):
+        for number in range(2):
+            samples = call(make_voice(number), sentence, seconds=1.0)
+            write_wav(tmp_path / part / f"person{number}" / "1.wav", samples, 8000)
+        cli("extract", tmp_path / part, tmp_path / f"{part}.h5")
+    files = (tmp_path / f"{name}.h5" for name in ("enroll", "test", "groups"))
+    assert json.loads(cli("group", "--json", *files))["utterances"] == 4
