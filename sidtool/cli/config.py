@@ -22,18 +22,19 @@ def add_config_option(
             add_config_option(inner, sections=sections, section=section)
     elif not any("--config" in parameter.opts for parameter in command.params):
 
-        def load(context: click.Context, _: click.Parameter, path: str | None) -> None:
-            if path is not None:
-                context.default_map = _defaults(path, context, section, sections)
+        def load(context: click.Context, _: click.Parameter, paths: tuple[str, ...]) -> None:
+            files = [_defaults(path, context, section, sections) for path in paths]
+            context.default_map = {name: one[name] for one in files for name in one}
 
         command.params.append(
             click.Option(
                 ["--config"],
                 metavar="FILE",
+                multiple=True,
                 is_eager=True,
                 expose_value=False,
                 callback=load,
-                help="TOML file of options; the command line overrides it.",
+                help="TOML file of options; later ones, then the command line, override it.",
             )
         )
 

@@ -51,3 +51,10 @@ def test_the_command_line_overrides_the_file(cli, train, tmp_path):
 def test_a_faulty_file_names_itself_and_the_cause(cli, train, contents, cause):
     message = train(cli.error, contents)
     assert "conf.toml" in message and cause in message
+
+
+def test_several_files_all_apply_in_order(cli, train, tmp_path):
+    (tmp_path / "chosen.toml").write_text('columns = ["pfs2"]\nmixtures = 9')
+    train(cli, b"mixtures = 2", "--config", tmp_path / "chosen.toml")
+    found = json.loads(cli("info", "--json", tmp_path / "models.h5"))
+    assert (found["columns"], found["config"]["back_end"]["mixtures"]) == (["pfs2"], 2)
