@@ -55,6 +55,8 @@ def _is_audio(path: str) -> bool:
     if path.lower().endswith(AUDIO_SUFFIXES):
         return True
     if not os.path.isfile(path):
+        if not os.path.exists(path):  # Perhaps a speaker's folder, on a disk that is not there.
+            log.warning("%s: left out, as it is a link that leads nowhere", path)
         return False
     try:
         with open(path, "rb", buffering=0) as file:

@@ -103,3 +103,10 @@ def test_find_audio(tmp_path):
     assert found == [str(tmp_path / name) for name in ("one.dat", "in/b.wav", "in/deep/a.mp3")]
     with pytest.raises(SidtoolError, match="none: no audio"):
         find_audio([tmp_path / "in", tmp_path / "none"])
+
+
+def test_a_speaker_behind_a_broken_link_is_named(tmp_path, caplog):
+    touch(tmp_path, "ann/a.wav", "bob/a.wav")
+    (tmp_path / "cy").symlink_to(tmp_path / "unplugged")
+    assert [each.speaker for each in read_corpus(tmp_path)] == ["ann", "bob"]
+    assert f"{tmp_path / 'cy'}: left out" in caplog.text
