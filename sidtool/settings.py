@@ -75,9 +75,7 @@ class Registry(Generic[S]):
         return found
 
     def classes(self) -> list[type[S]]:
-        from importlib.util import find_spec  # TEMPORARY
-
-        return [self[n] for n, e in self.entries.items() if find_spec(e.partition(":")[0])]
+        return [self[name] for name in self.entries]
 
     def build(self, description: Mapping[str, Any]) -> S:
         """The inverse of `Settings.describe`; settings left out take their defaults."""
