@@ -4,11 +4,10 @@ import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 
 from sidtool.corpus.commands import refusal
-from sidtool.corpus.lists import Table, as_key, from_key, read_table
+from sidtool.corpus.lists import Listing, as_key, from_key, read_table
 from sidtool.corpus.utterance import Command, Utterance, by_recording, by_speaker
 from sidtool.errors import SidtoolError, raise_all
 from sidtool.files import StrPath, atomic_file, atomic_folder
@@ -45,12 +44,7 @@ def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> l
         }
     else:
         pieces = _segments(segments, recordings, sources, problems)
-    labelled = _labelled(folder, owners, problems)
-    return [
-        replace(labelled[key], source=source, start=start, end=end, origin=origin)
-        for key, (source, start, end, origin) in pieces.items()
-        if key in owners
-    ]
+    return _labelled(folder, owners, pieces, problems)
 
 
 def read_speakers(utt2spk: StrPath) -> dict[str, Utterance]:
@@ -58,27 +52,34 @@ def read_speakers(utt2spk: StrPath) -> dict[str, Utterance]:
     problems: list[str] = []
     owners = read_table(utt2spk, "utterance speaker", problems)
     raise_all(problems)
-    labelled = _labelled(os.path.dirname(utt2spk), owners, problems)
+    pieces = {key: ("", 0.0, None, origin) for key, (_, origin) in owners.items()}
+    utterances = _labelled(os.path.dirname(utt2spk), owners, pieces, problems)
     raise_all(problems)
-    return labelled
+    return {each.id: each for each in utterances}
 
 
-def _labelled(folder: str, owners: Table, problems: list[str]) -> dict[str, Utterance]:
-    genders, regions = read_labels(folder, {fields[0] for fields, _ in owners.values()}, problems)
-    return {
-        key: Utterance(
-            key, from_key(who), "", 0.0, None, genders.get(who, ""), regions.get(who, ""), origin
+def _labelled(
+    folder: str, owners: Listing, pieces: Mapping[str, _Piece], problems: list[str]
+) -> list[Utterance]:
+    """The `pieces` that have an owner, with that speaker's labels."""
+    speakers = {key: who for key, ((who,), _) in owners.items()}
+    names = {who: from_key(who) for who in set(speakers.values())}
+    genders, regions = read_labels(folder, set(names), problems)
+    return [
+        Utterance(
+            key, names[who], source, start, end, genders.get(who, ""), regions.get(who, ""), origin
         )
-        for key, ((who,), origin) in owners.items()
-    }
+        for key, (source, start, end, origin) in pieces.items()
+        if (who := speakers.get(key))
+    ]
 
 
 def read_labels(
     folder: str, speakers: set[str], problems: list[str]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Genders and regions by speaker, from `spk2gender` and `spk2region` where they exist."""
-    genders = _optional(folder, "spk2gender", "speaker gender", problems) or Table()
-    regions = _optional(folder, "spk2region", "speaker region...", problems) or Table()
+    genders = _optional(folder, "spk2gender", "speaker gender", problems) or Listing()
+    regions = _optional(folder, "spk2region", "speaker region...", problems) or Listing()
     for table in (genders, regions):
         problems += [
             f"{origin}: speaker {key!r} has no utterances; correct the name or remove the line"
@@ -96,12 +97,12 @@ def read_labels(
     )
 
 
-def _optional(folder: str, name: str, form: str, problems: list[str]) -> Table | None:
+def _optional(folder: str, name: str, form: str, problems: list[str]) -> Listing | None:
     path = os.path.join(folder, name)
     return read_table(path, form, problems) if os.path.lexists(path) else None
 
 
-def _unmatched(table: Table, name: str, other: Table, other_name: str) -> list[str]:
+def _unmatched(table: Listing, name: str, other: Listing, other_name: str) -> list[str]:
     if table and not other:
         (_, origin), *_ = table.values()
         return [
@@ -114,11 +115,11 @@ def _unmatched(table: Table, name: str, other: Table, other_name: str) -> list[s
     ]
 
 
-def _check_spk2utt(folder: str, owners: Table, problems: list[str]) -> None:
+def _check_spk2utt(folder: str, owners: Listing, problems: list[str]) -> None:
     speakers = _optional(folder, "spk2utt", "speaker utterances...", problems)
     if speakers is None or speakers.unread:
         return
-    listed = Table()
+    listed = Listing()
     for speaker, ((keys,), origin) in speakers.items():
         for key in keys.split():
             if key in listed:
@@ -134,7 +135,7 @@ def _check_spk2utt(folder: str, owners: Table, problems: list[str]) -> None:
     problems += _unmatched(owners, "utt2spk", listed, "spk2utt")
 
 
-def _sources(recordings: Table, problems: list[str], allow_commands: bool) -> dict[str, str]:
+def _sources(recordings: Listing, problems: list[str], allow_commands: bool) -> dict[str, str]:
     sources: dict[str, str] = {}
     refused = []
     for key, ((text,), origin) in recordings.items():
@@ -149,7 +150,7 @@ def _sources(recordings: Table, problems: list[str], allow_commands: bool) -> di
 
 
 def _segments(
-    segments: Table, recordings: Table, sources: dict[str, str], problems: list[str]
+    segments: Listing, recordings: Listing, sources: dict[str, str], problems: list[str]
 ) -> dict[str, _Piece]:
     pieces: dict[str, _Piece] = {}
     for key, ((recording, first, last), origin) in segments.items():

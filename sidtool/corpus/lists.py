@@ -9,14 +9,14 @@ from sidtool.errors import SidtoolError, raise_all
 from sidtool.files import StrPath
 
 MAX_LIST_BYTES = 1 << 30
-TRIAL_LABELS = ("target", "nontarget")
+TRIAL_KINDS = ("target", "nontarget")
 
 NOT_IN_NAMES = re.compile(r"[\x00-\x1f\udc80-\udcff]")  # Controls, and bytes that are not UTF-8.
 # White space, control characters, bytes that are not UTF-8, and a % that would look like an escape.
 _UNFIT_FOR_KEY = re.compile(r"[\s\x00-\x1f\x7f\ufeff\udc80-\udcff]|%(?=[0-9A-F]{2})")
 
 
-class Table(dict[str, tuple[list[str], str]]):
+class Listing(dict[str, tuple[list[str], str]]):
     """For each key of a list, its other fields and its "file:line"."""
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ def read_lines(path: StrPath) -> Iterator[tuple[str, str]]:
             yield stripped, f"{name}:{number}"
 
 
-def read_table(path: StrPath, form: str, problems: list[str]) -> Table:
+def read_table(path: StrPath, form: str, problems: list[str]) -> Listing:
     """A list keyed by its first field. Bad lines are left out and added to `problems`.
 
     `form` names the fields, as in "utterance speaker". A last name that ends in "..." takes the
@@ -70,7 +70,7 @@ def read_table(path: StrPath, form: str, problems: list[str]) -> Table:
     """
     width = len(form.split())
     splits = width - 1 if form.endswith("...") else -1
-    table = Table()
+    table = Listing()
     for line, origin in read_lines(path):
         key, *fields = line.split(None, splits)
         if len(fields) != width - 1:
@@ -89,7 +89,7 @@ def read_trials(path: StrPath) -> list[tuple[str, str, str]]:
     problems: list[str] = []
     for line, origin in read_lines(path):
         fields = line.split()
-        if len(fields) != 2 and (len(fields) != 3 or fields[2].lower() not in TRIAL_LABELS):
+        if len(fields) != 2 and (len(fields) != 3 or fields[2].lower() not in TRIAL_KINDS):
             problems.append(_misshapen(origin, "speaker utterance [target|nontarget]", line))
         elif (first := origins.setdefault((fields[0], fields[1]), origin)) != origin:
             problems.append(f"{origin}: duplicate trial, also at {first}; keep one")
