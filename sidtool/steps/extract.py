@@ -1,14 +1,15 @@
 """From audio to a feature archive."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from sidtool.archive.base import Config
 from sidtool.archive.features import write_features
-from sidtool.arrays import Array, Rows
+from sidtool.arrays import Array
 from sidtool.corpus.audio import read_audio
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.survey import Visit, raise_or_skip, survey
@@ -18,17 +19,6 @@ from sidtool.features.base import FrontEnd
 from sidtool.files import StrPath
 from sidtool.steps.shards import Shard
 from sidtool.tables import Table, text
-
-
-@dataclass(frozen=True)
-class Analysed:
-    """An utterance's vectors, or none and the problem."""
-
-    utterance: Utterance
-    vectors: Array
-    audio: str = ""  # The digest of its recording.
-    end: float = 0.0
-    problem: str = ""
 
 
 def extract(
@@ -56,62 +46,43 @@ def extract(
     if shard:
         config = shard.mark(config, [(u.id, u.speaker, u.source, u.start, u.end) for u in corpus])
         recordings = recordings[shard.cut(len(recordings), "recordings")]
-    parts = analyse(recordings, front_end, channel=channel, jobs=jobs)
-    write_features(
-        output,
-        config,
-        front_end.columns(),
-        (
-            (labels(part), [one.vectors for one in part])
-            for part in checked(parts, skip_bad=skip_bad, is_shard=shard is not None)
-        ),
+    parts = survey(
+        recordings,
+        lambda _, samples: front_end.extract(samples),
+        rate=front_end.rate,
+        channel=channel,
+        jobs=jobs,
+        label="extract",
     )
+    write_visits(output, config, front_end.columns(), parts, skip_bad=skip_bad)
 
 
-def analyse(
-    recordings: Sequence[Sequence[Utterance]],
-    front_end: FrontEnd,
+def write_visits(
+    output: StrPath,
+    config: Config,
+    columns: Sequence[str],
+    parts: Iterable[Sequence[Visit[Array]]],
     *,
-    channel: str | None = None,
-    jobs: int | None = None,
-) -> Iterator[list[Analysed]]:
-    """Analyse the utterances of each recording, decoding it once; some recordings at a time."""
-    nothing = np.empty((0, len(front_end.columns())), np.float32)
+    skip_bad: bool,
+) -> None:
+    """Write the visits' vectors as a feature archive, or raise for every bad or doubled one."""
+    nothing = np.empty((0, len(columns)), np.float32)
 
-    def features(_: Utterance, samples: Rows) -> Array:
-        return front_end.extract(samples)
+    def stored() -> Iterator[tuple[Table, list[Array]]]:
+        visits: list[Visit[None]] = []
+        for part in parts:
+            visits += [Visit(one.utterance, None, one.digest, one.end, one.problem) for one in part]
+            yield _labels(part), [nothing if one.result is None else one.result for one in part]
+        raise_or_skip(visits, skip_bad=skip_bad, is_shard="shard" in config)
 
-    for part in survey(
-        recordings, features, rate=front_end.rate, channel=channel, jobs=jobs, label="extract"
-    ):
-        yield [
-            Analysed(
-                one.utterance,
-                nothing if one.result is None else one.result,
-                one.digest,
-                one.end,
-                one.problem,
-            )
-            for one in part
-        ]
+    write_features(output, config, columns, stored())
 
 
-def checked(
-    parts: Iterator[list[Analysed]], *, skip_bad: bool, is_shard: bool = False
-) -> Iterator[list[Analysed]]:
-    """Pass `parts` on; after the last, raise for every bad utterance and every doubled one."""
-    visits: list[Visit[None]] = []
-    for part in parts:
-        visits += [Visit(one.utterance, None, one.audio, one.end, one.problem) for one in part]
-        yield part
-    raise_or_skip(visits, skip_bad=skip_bad, is_shard=is_shard)
-
-
-def labels(part: Sequence[Analysed]) -> Table:
+def _labels(part: Sequence[Visit[Array]]) -> Table:
     """The rows of a feature archive's utterance table."""
     given = ("id", "speaker", "gender", "region", "source")
     return {name: text(str(getattr(one.utterance, name)) for one in part) for name in given} | {
-        "audio": text(one.audio for one in part),
+        "audio": text(one.digest for one in part),
         "start": np.array([one.utterance.start for one in part], np.float64),
         "end": np.array([one.end for one in part], np.float64),
         "problem": text(one.problem for one in part),

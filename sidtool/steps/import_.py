@@ -13,15 +13,16 @@ import numpy as np
 
 from sidtool.archive import scripts
 from sidtool.archive.ark import read_ark
-from sidtool.archive.features import IMPORTED, write_features
+from sidtool.archive.features import IMPORTED
 from sidtool.archive.matrices import BadMatrix, Entry
 from sidtool.arrays import Array
 from sidtool.corpus.datadir import read_speakers
+from sidtool.corpus.survey import Visit
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, raise_all
 from sidtool.features.base import numbered
 from sidtool.files import StrPath, refuse_input_as_output
-from sidtool.steps.extract import Analysed, checked, labels
+from sidtool.steps.extract import write_visits
 
 log = logging.getLogger(__name__)
 
@@ -73,15 +74,12 @@ def import_features(
         first, entries = _first_usable(entries, path)
         dimension = first.matrix.shape[1]
         front_end = {"name": IMPORTED, "dimension": dimension, "label": label or first.stored.kind}
-        results = _matched(entries, speakers, utt2spk, first, voiced)
-        write_features(
+        write_visits(
             output,
             {"front_end": front_end, "data": os.fspath(source), "vad": vad and os.fspath(vad)},
             numbered("f", dimension),
-            (
-                (labels(part), [one.vectors for one in part])
-                for part in checked(_in_parts(results), skip_bad=skip_bad)
-            ),
+            _in_parts(_matched(entries, speakers, utt2spk, first, voiced)),
+            skip_bad=skip_bad,
         )
     people = len({one.speaker for one in speakers.values()})
     log.info(
@@ -129,9 +127,8 @@ def _matched(
     utt2spk: StrPath,
     first: Entry,
     voiced: Callable[[Entry], Array] | None,
-) -> Iterator[Analysed]:
+) -> Iterator[Visit[Array]]:
     """Each entry with its speaker; then each utterance that had no entry, as a bad one."""
-    nothing = np.empty((0, first.matrix.shape[1]), np.float32)
     waiting = dict(speakers)
     problems = []
     for entry in entries:
@@ -145,20 +142,20 @@ def _matched(
                 "import one kind of features at a time"
             )
         else:
-            yield _analysed(entry, speakers[entry.key], voiced, nothing)
+            yield _visit(entry, speakers[entry.key], voiced)
     raise_all(problems)
     for one in waiting.values():
         problem = f"{one.origin}: {one.id!r} has no features; compute them or remove the line"
-        yield Analysed(one, nothing, problem=problem)
+        yield Visit(one, problem=problem)
 
 
 def _nature(entry: Entry) -> str:
     return f"{entry.matrix.shape[1]} dimensions {entry.stored.kind}".strip()
 
 
-def _analysed(
-    entry: Entry, utterance: Utterance, voiced: Callable[[Entry], Array] | None, nothing: Array
-) -> Analysed:
+def _visit(
+    entry: Entry, utterance: Utterance, voiced: Callable[[Entry], Array] | None
+) -> Visit[Array]:
     start = entry.ranges[0].start * FRAME_SECONDS if entry.ranges else 0.0
     end = start + len(entry.matrix) * FRAME_SECONDS
     if entry.ranges:
@@ -172,8 +169,8 @@ def _analysed(
         if not np.isfinite(vectors).all():
             raise BadMatrix("holds NaN or infinity; compute it again or remove it")
     except BadMatrix as error:
-        return Analysed(utterance, nothing, problem=f"{entry.origin}: {error}")
-    return Analysed(utterance, vectors, entry.stored.digest, end)
+        return Visit(utterance, problem=f"{entry.origin}: {error}")
+    return Visit(utterance, vectors, entry.stored.digest, end)
 
 
 def _voiced(script: scripts.Script) -> Callable[[Entry], Array]:
@@ -199,14 +196,14 @@ def _voiced(script: scripts.Script) -> Callable[[Entry], Array]:
     return mask
 
 
-def _in_parts(results: Iterable[Analysed]) -> Iterator[list[Analysed]]:
+def _in_parts(results: Iterable[Visit[Array]]) -> Iterator[list[Visit[Array]]]:
     """Runs of utterances that are worth one write."""
-    part: list[Analysed] = []
+    part: list[Visit[Array]] = []
     size = 0
     for one in results:
         if size >= PART_BYTES:
             yield part
             part, size = [], 0
         part.append(one)
-        size += one.vectors.nbytes
+        size += 0 if one.result is None else one.result.nbytes
     yield part
