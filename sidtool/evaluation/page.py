@@ -107,7 +107,10 @@ def _section(number: int, section: Section, files: dict[str, bytes]) -> Iterator
         files[name] = _csv(sheet)
         link = f"data:text/csv;base64,{base64.b64encode(files[name]).decode()}"
         yield f'<div class="sheet{published}">'
-        yield from _table(sheet)
+        if section.chart and section.chart.kind == "scatter":  # Nobody reads a table of points.
+            yield f"{_text(sheet.title)}: {len(sheet.rows)} points"
+        else:
+            yield from _table(sheet)
         yield f'<p><a download="{name}" href="{link}">CSV</a></p></div>'
     yield "</div></section>"
 

@@ -179,19 +179,21 @@ def _file(experiment: Experiment, section: Settings, name: str, common: Settings
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             header, *lines = [line for line in csv.reader(file) if line]
-        columns = [_typed(cells) for cells in zip(*lines[: section.get("limit")], strict=True)]
+        cells = list(zip(*lines[: section.get("limit")], strict=True))
     except (ValueError, csv.Error):
-        columns = []
-    if not columns or len(columns) != len(header):
+        cells = []
+    if not cells or len(cells) != len(header):
         raise SidtoolError(f"{path}: not UTF-8 CSV with a header and rows of one length")
+    scatter = section.get("chart") == "scatter"
+    columns = [cells[0], *map(_typed, cells[1:3])] if scatter else list(map(_typed, cells))
     rows = list(zip(*columns, strict=True))
-    sheet = Sheet(name or path.name, header, rows, dict.fromkeys(header, ".4g"))
-    if section.get("chart") != "scatter":
+    sheet = Sheet(name or path.name, header[: len(columns)], rows, dict.fromkeys(header, ".4g"))
+    if not scatter:
         return [sheet], as_panel(sheet)
     if len(header) < 3 or sheet.is_text(1) or sheet.is_text(2):
         raise SidtoolError(f"{path}: a scatter chart needs the columns label, x and y")
     points: dict[Cell, list[Any]] = {}
-    for label, x, y, *_ in rows:
+    for label, x, y in rows:
         points.setdefault(label, []).append((x, y))
     series = [Series(str(label), *zip(*own, strict=True)) for label, own in points.items()]
     return [sheet], Panel(name, series)

@@ -174,8 +174,16 @@ def test_other_commands_files(report, tmp_path):
     page = report('rows = {i = [1]}\ncolumns = [{name = "r", file = "x.json", key = "rates.{i}"}]')
     assert body(page.tables[0]) == [["", "r (oracle)"], ["1", "2.5"]]
     (tmp_path / "x.csv").write_text("who,x,y\n=a,1,2.5\nb,2,3\nb,3,4\n")
-    page = report('csv = "x.csv"\nlimit = 2\nchart = "scatter"\nx = "x"\ny = "y"')
+    page = report('csv = "x.csv"\nlimit = 2\nchart = "bar"\nx = "x"\ny = "y"')
     assert body(page.tables[0]) == [["who", "x", "y"], ["'=a", "1", "2.5"], ["b", "2", "3.0"]]
+
+
+def test_a_scatter_chart_keeps_its_points_in_csv_and_its_labels_as_text(report, tmp_path):
+    (tmp_path / "x.csv").write_text("who,x,y,table\n007,1,2.5,t\n7,2,3,t\n")
+    page = report('csv = "x.csv"\nchart = "scatter"\nx = "x"\ny = "y"')
+    assert body(page.tables[0]) == [["who", "x", "y"], ["007", "1", "2.5"], ["7", "2", "3.0"]]
+    (html,) = (path.read_text() for path in tmp_path.glob("*.html"))
+    assert "2 points" in html and "<table" not in html
 
 
 @pytest.mark.parametrize(
