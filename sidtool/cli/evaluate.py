@@ -16,7 +16,13 @@ from sidtool.steps.evaluate import evaluate
 @options.as_json
 @click.option("--report", metavar="OUT.html", help="Also write a page with charts, and CSV files.")
 @click.option("--note", help="What the report says first, of the corpus for instance.")
-@click.option("--names", metavar="NAME,...", show_default="file names", help="The systems' names.")
+@click.option(
+    "--names",
+    metavar="NAME,...",
+    callback=options.names,
+    show_default="file names",
+    help="The systems' names.",
+)
 @click.option(
     "--top",
     type=int,
@@ -63,10 +69,9 @@ from sidtool.steps.evaluate import evaluate
     help="Draws of the speakers, for the interval of a difference.",
 )
 @options.seed
-def command(scores: tuple[str, ...], as_json: bool, names: str | None, **given: Any) -> None:
+def command(scores: tuple[str, ...], as_json: bool, **given: Any) -> None:
     """Measure the systems in the archives SCORES, and compare each later one with the first."""
-    chosen = None if names is None else [name.strip() for name in names.split(",")]
-    result = evaluate(*scores, names=chosen, **given)
+    result = evaluate(*scores, **given)
     if as_json:
         click.echo(json.dumps(result))
     else:

@@ -10,6 +10,7 @@ import click
 from sidtool.cli import options
 from sidtool.decision.clusters import Clusters
 from sidtool.decision.groups import DETECTORS
+from sidtool.evaluation.sheets import Sheet
 from sidtool.steps.group import group
 
 LISTED_GROUPS = 12
@@ -68,17 +69,8 @@ def _lines(summary: Mapping[str, Any]) -> Iterator[str]:
         shown = f"{min(counts)} to {max(counts)} speakers, median {median(counts):g}"
     yield f"detector: {summary['detector']}{' (oracle)' if summary['oracle'] else ''}"
     yield f"groups: {len(sizes)} ({shown})"
-    yield f"searched: {summary['searched']:.1f} % of the speakers"
-    rows = [*summary["by_region"].items(), ("all", summary)]
-    headings = {key: title for key, title in HEADINGS.items() if summary[key] is not None}
-    width = max(len("region"), *(len(name) for name, _ in rows))
-    yield "  ".join(["region".ljust(width), *headings.values()])
-    for name, figures in rows:
-        cells = [_cell(figures[key]).rjust(len(title)) for key, title in headings.items()]
-        yield "  ".join([name.ljust(width), *cells])
-
-
-def _cell(value: float | None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:.1f}" if isinstance(value, float) else str(value)
+    records = [
+        {"region": name} | {title: figures[key] for key, title in HEADINGS.items()}
+        for name, figures in [*summary["by_region"].items(), ("all", summary)]
+    ]
+    yield Sheet.of(f"searched: {summary['searched']:.1f} % of the speakers", records).as_text()

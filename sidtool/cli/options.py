@@ -1,5 +1,6 @@
 """The options that several commands share, so that each means the same everywhere."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import Field, fields
 from typing import Any, TypeVar
@@ -40,13 +41,28 @@ def audio(function: F) -> F:
     return channel(allow_commands(skip_bad(function)))
 
 
-def _names(_: click.Context, __: click.Parameter, value: str | None) -> list[str] | None:
+def names(_: click.Context, __: click.Parameter, value: str | None) -> list[str] | None:
+    """The callback of an option that lists names between commas."""
     return None if value is None else [name.strip() for name in value.split(",")]
 
 
 columns = click.option(
-    "--columns", metavar="NAME,...", callback=_names, show_default="all", help="Dimensions to use."
+    "--columns", metavar="NAME,...", callback=names, show_default="all", help="Dimensions to use."
 )
+
+
+def positions(_: click.Context, __: click.Parameter, text: str | None) -> list[int] | None:
+    """The numbers of a list such as 0,1,2 or 0-5,8."""
+    if text is None:
+        return None
+    numbers: list[int] = []
+    for item in text.split(","):
+        match = re.fullmatch(r"([0-9]{1,6})(?:-([0-9]{1,6}))?", item.strip())
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else None
+        if not span:
+            raise click.BadParameter(f"{text!r} is not a list of numbers such as 8,9 or 0-5")
+        numbers += span
+    return numbers
 
 
 def _shard(_: click.Context, __: click.Parameter, value: str | None) -> Shard | None:
@@ -77,17 +93,18 @@ def choice_of(registry: Registry[S], option: str, default: str) -> Callable[[F],
     def decorate(function: F) -> F:
         for name, items in reversed(owners.items()):
             function = _setting_option(name, items, everyone=len(items) == len(classes))(function)
-        names = click.Choice(list(registry.entries))
         about = f"The {registry.role}.  [default: {default}]"
-        return click.option(option, "choice", type=names, help=about)(function)
+        return click.option(
+            option, "choice", type=click.Choice(list(registry.entries)), help=about
+        )(function)
 
     return decorate
 
 
 def chosen(registry: Registry[S], default: str, options: dict[str, Any]) -> S | None:
     """Take the options of `choice_of` out of `options`; None if none of them was given."""
-    names = {"choice"} | {item.name for kind in registry.classes() for item in fields(kind)}
-    given = {name: value for name in names if (value := options.pop(name)) is not None}
+    keys = {"choice"} | {item.name for kind in registry.classes() for item in fields(kind)}
+    given = {name: value for name in keys if (value := options.pop(name)) is not None}
     return registry.build({"name": given.pop("choice", default), **given}) if given else None
 
 

@@ -4,7 +4,6 @@ import click
 
 from sidtool.cli import options
 from sidtool.cli.prepare_voiceprint import voiceprint
-from sidtool.cli.subset import parse_positions
 from sidtool.steps.prepare import prepare_librispeech, prepare_ntimit, prepare_synthetic
 
 
@@ -20,7 +19,7 @@ def command() -> None:
     "--test-sentences",
     default="8,9",
     metavar="LIST",
-    callback=parse_positions,
+    callback=options.positions,
     help="Sentences to test on, numbered 0-9 in the order of their names; the rest enroll.",
 )
 @click.option("--skip-bad", is_flag=True, help="Leave out speakers without ten sentences.")

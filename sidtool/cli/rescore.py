@@ -11,7 +11,7 @@ from sidtool.steps.rescore import rescore
 
 
 def _delta(context: click.Context, option: click.Parameter, value: str | None) -> object:
-    return value if value in (None, "auto") else click.FLOAT.convert(value, option, context)
+    return value if value == "auto" else click.FLOAT(value, option, context)
 
 
 @click.command(epilog="Example: sidtool rescore pfs_scores.h5 lpcc_models.h5 lpcc_test.h5 2best.h5")

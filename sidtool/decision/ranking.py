@@ -100,9 +100,8 @@ def search(
     alike: dict[bytes | None, list[int]] = {}  # Trials with one short list are scored together.
     for i, trial in enumerate(trials):
         if trial and (short_lists is None or len(short_lists[i])):
-            alike.setdefault(None if short_lists is None else short_lists[i].tobytes(), []).append(
-                i
-            )
+            key = None if short_lists is None else short_lists[i].tobytes()
+            alike.setdefault(key, []).append(i)
     for members in alike.values():
         speakers = None if short_lists is None else short_lists[members[0]]
         for i, row in zip(members, scorer([trials[i] for i in members], speakers), strict=True):

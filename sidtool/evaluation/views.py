@@ -7,6 +7,7 @@ import numpy as np
 
 from sidtool.arrays import Array, offsets_of
 from sidtool.decision.nbest import close_calls, reorder
+from sidtool.decision.normalisation import Cohort
 from sidtool.decision.ranking import Coverage, Ranking
 from sidtool.errors import SidtoolError
 from sidtool.evaluation.system import System
@@ -102,12 +103,9 @@ def standardised(system: System) -> System:
 
     def blocks() -> Iterator[tuple[range, Ranking]]:
         for trials, ranking in system.blocks():
-            owners, counts = ranking.owners, np.maximum(1, ranking.counts)
-            centred = (
-                ranking.scores - (np.bincount(owners, ranking.scores, len(counts)) / counts)[owners]
-            )
-            deviations = np.sqrt(np.bincount(owners, centred**2, len(counts)) / counts)
-            scores = centred / np.maximum(deviations, np.finfo(np.float32).tiny)[owners]
+            owners = ranking.owners
+            cohort = Cohort.of(owners, ranking.scores, len(trials))
+            scores = cohort.standardise(owners, ranking.scores)
             yield trials, replace(ranking, scores=scores.astype(np.float32))
 
     return replace(system, blocks=blocks, score_type=ScoreType.NORMALISED)

@@ -65,12 +65,8 @@ class Pitch(FrontEnd):
     def _peaks(self, frames: Array) -> Array:
         """(2, frames): the F0 and the height of each frame's cepstral peak."""
         length = frames.shape[1]
-        fft_size = (
-            1
-            << (
-                max(length, math.ceil(LEAST_FFT_PERIODS * self.rate / self.min_f0)) - 1
-            ).bit_length()
-        )
+        least = math.ceil(LEAST_FFT_PERIODS * self.rate / self.min_f0)
+        fft_size = Framer(max(length, least), 1).fft_size
         last = min(fft_size // 2, round(HARMONICS_BELOW_HZ * fft_size / self.rate))
         band_rate = 2 * last * self.rate / fft_size  # Dropping the higher bins decimates.
         power = power_spectrum(frames * hamming(length), fft_size)[:, : last + 1]

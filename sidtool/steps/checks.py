@@ -17,8 +17,8 @@ def require_same_front_end(first: Archive, second: Archive) -> None:
         )
 
 
-def count_overlap(enrolled: Table, tested: Table, *, origin: str, allow: bool) -> int:
-    """How many `tested` utterances share audio with `enrolled` ones; an error unless allowed.
+def overlapping(enrolled: Table, tested: Table) -> list[str]:
+    """The ids of the `tested` utterances that share audio with `enrolled` ones.
 
     Both tables have `audio`, `start` and `end`, so the ids and the files' names do not matter.
     """
@@ -27,13 +27,18 @@ def count_overlap(enrolled: Table, tested: Table, *, origin: str, allow: bool) -
     for row, audio in enumerate(enrolled["audio"]):
         if audio in wanted:
             spans.setdefault(audio, []).append((enrolled["start"][row], enrolled["end"][row]))
-    shared = [
+    return [
         name
         for name, audio, start, end in zip(
             *(tested[key] for key in ("id", "audio", "start", "end")), strict=True
         )
         if any(min(end, b) - max(start, a) > TOUCHING_SECONDS for a, b in spans.get(audio, ()))
     ]
+
+
+def count_overlap(enrolled: Table, tested: Table, *, origin: str, allow: bool) -> int:
+    """How many `tested` utterances are `overlapping`; any is an error unless allowed."""
+    shared = overlapping(enrolled, tested)
     if shared and not allow:
         raise SidtoolError(
             f"{origin}: its enrollment audio includes {len(shared)} of the {len(tested['id'])} "

@@ -8,7 +8,7 @@ from sidtool.archive.scores import ScoreArchive
 from sidtool.decision.ranking import Coverage
 from sidtool.errors import SidtoolError
 from sidtool.models.base import ScoreType
-from sidtool.steps.checks import count_overlap
+from sidtool.steps.checks import overlapping
 
 
 def require_values(archive: ScoreArchive, purpose: str, *, summed: bool) -> None:
@@ -29,7 +29,7 @@ def require_development(scores: ScoreArchive, other: ScoreArchive, *, held_out: 
             f"{other.path}: not from the same features, back end and normalisation as "
             f"{scores.path}; make both with the same options, and give them in the same order"
         )
-    if held_out and count_overlap(other.utterances, scores.utterances, origin="", allow=True):
+    if held_out and overlapping(other.utterances, scores.utterances):
         raise SidtoolError(
             f"{other.path}: shares audio with the trials of {scores.path}, so nothing may be "
             "learned from it; make it from enrollment speech with `sidtool crossval`"

@@ -19,7 +19,7 @@ from sidtool.corpus.writer import generated_folder, write_wav
 from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath
 from sidtool.parallel import ordered_map
-from sidtool.steps.checks import count_overlap
+from sidtool.steps.checks import overlapping
 from sidtool.tables import Table, text
 
 log = logging.getLogger(__name__)
@@ -107,7 +107,7 @@ def _check_originals(used: dict[str, list[Visit[Array]]], origin: str) -> None:
             "end": np.array([visit.end for visit in visits]),
         }
 
-    if shared := count_overlap(spans(used["enroll"]), spans(used["test"]), origin="", allow=True):
+    if shared := len(overlapping(spans(used["enroll"]), spans(used["test"]))):
         raise SidtoolError(f"{origin}: includes {shared} of the test utterances; keep them apart")
 
 
