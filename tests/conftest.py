@@ -9,6 +9,8 @@ from hypothesis import settings
 
 from sidtool.cli.main import run
 
+pytest_plugins = ["tests.archive.world"]
+
 ROOT = Path(__file__).resolve().parent.parent
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 
 from sidtool.cli.main import run
 from sidtool.corpus.voices import call, make_voice
@@ -19,19 +20,19 @@ def sidtool(*words):
     assert run(["--quiet", *map(str, words)]) == 0
 
 
-def world_in(tmp_path_factory):
-    """A folder of enroll/ and test/, enroll.h5, test.h5, models.h5 and scores.h5, made once."""
-    world = tmp_path_factory.getbasetemp() / "archive-world"
-    if not (world / "scores.h5").exists():
-        for part, sentences in SENTENCES.items():
-            for number, speaker in enumerate(SPEAKERS):
-                (world / part / speaker).mkdir(parents=True, exist_ok=True)
-                for sentence in sentences:
-                    samples = call(make_voice(number), sentence, seconds=2.0)
-                    write_wav(world / part / speaker / f"{sentence}.wav", samples, 8000)
-            sidtool("extract", "--jobs", 1, world / part, world / f"{part}.h5")
-        sidtool("train", "--mixtures", 2, world / "enroll.h5", world / "models.h5")
-        sidtool("score", world / "models.h5", world / "test.h5", world / "scores.h5")
+@pytest.fixture(scope="session")
+def world(tmp_path_factory):
+    """A folder of enroll/ and test/, enroll.h5, test.h5, models.h5 and scores.h5."""
+    world = tmp_path_factory.mktemp("world")
+    for part, sentences in SENTENCES.items():
+        for number, speaker in enumerate(SPEAKERS):
+            (world / part / speaker).mkdir(parents=True, exist_ok=True)
+            for sentence in sentences:
+                samples = call(make_voice(number), sentence, seconds=2.0)
+                write_wav(world / part / speaker / f"{sentence}.wav", samples, 8000)
+        sidtool("extract", "--jobs", 1, world / part, world / f"{part}.h5")
+    sidtool("train", "--mixtures", 2, world / "enroll.h5", world / "models.h5")
+    sidtool("score", world / "models.h5", world / "test.h5", world / "scores.h5")
     return world
 
 

@@ -3,15 +3,14 @@
 import pytest
 
 from tests.archive import faults
-from tests.archive.world import world_in
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
 
 @pytest.mark.parametrize("name", faults.WRITERS)
-def test_the_old_output_is_whole_every_time(tmp_path_factory, tmp_path, monkeypatch, name):
+def test_the_old_output_is_whole_every_time(world, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
-    writer = faults.Writer(name, world_in(tmp_path_factory))
+    writer = faults.Writer(name, world)
     moments = 6 if name in faults.SLOW else 24
     faults.check_kills(writer, moments)
     faults.check_interrupts(writer, moments // 2)
