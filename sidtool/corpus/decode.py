@@ -157,10 +157,12 @@ def _ffmpeg_frames(descriptor: int) -> Generator[Any, None, None]:
 
     os.lseek(descriptor, 0, os.SEEK_SET)
     options = {"format_whitelist": _FFMPEG_FORMATS, "protocol_whitelist": "none"}
+    # Tags in any encoding must not stop the decoding. PyAV 19 sees to that, and has no such option.
+    lenient: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
     try:
         with (
             open(descriptor, "rb", closefd=False) as file,
-            av.open(file, "r", container_options=options, metadata_errors="ignore") as container,
+            av.open(file, "r", container_options=options, **lenient) as container,
         ):
             if not container.streams.audio:
                 raise BadAudio("it has no sound track; remove it")
