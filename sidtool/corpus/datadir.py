@@ -1,5 +1,6 @@
 """Kaldi data directories: reading their lists, checking them against each other, writing them."""
 
+import hashlib
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,12 +10,12 @@ from pathlib import Path
 from sidtool.corpus.commands import refusal
 from sidtool.corpus.lists import Listing, as_key, from_key, read_table
 from sidtool.corpus.utterance import Command, Utterance, by_recording, by_speaker
-from sidtool.errors import SidtoolError, raise_all
+from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath, atomic_file, atomic_folder
 
 GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
 LISTS = ("wav.scp", "segments", "utt2spk", "spk2utt", "spk2gender", "spk2region")
-MARKER = ".written-by-sidtool"  # Only a directory that has it is ever written over.
+MARKER = ".written-by-sidtool"  # Holds the digest of each list that may be written over.
 
 _Piece = tuple[str, float, float | None, str]  # Source, start, end and origin.
 
@@ -181,8 +182,8 @@ def refuse_output_among_speakers(out: StrPath, corpora: Iterable[StrPath]) -> No
 def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]]) -> None:
     """Write each corpus as a data directory; nothing is replaced until all are written out.
 
-    A directory that sidtool wrote earlier gets new lists and keeps its other files. Any other
-    must be absent or empty.
+    A directory that sidtool wrote earlier gets new lists, unless a user has added or edited one,
+    and keeps its other files. Any other must be absent or empty.
     """
     stale: list[Path] = []
     with ExitStack() as stack:
@@ -190,18 +191,39 @@ def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]]) -> None:
             if not (folder / MARKER).exists():
                 fill_datadir(stack.enter_context(atomic_folder(folder)), utterances)
                 continue
+            known = (folder / MARKER).read_bytes()
+            _refuse_edited_lists(folder, known)
             texts = _list_texts(utterances)
             stale += [folder / name for name in LISTS if name not in texts]
             for name, text in texts.items():
                 stack.enter_context(atomic_file(folder / name)).write_text(text, encoding="utf-8")
+            digests = (_digest(text.encode()) for text in texts.values())
+            if fresh := b"".join(digest for digest in digests if digest not in known):
+                # Replaced first and only ever extended, so it fits whatever a kill leaves.
+                stack.enter_context(atomic_file(folder / MARKER)).write_bytes(known + fresh)
     for path in stale:
         path.unlink(missing_ok=True)
 
 
 def fill_datadir(draft: StrPath, utterances: Sequence[Utterance]) -> None:
     """Write the lists of `utterances` into a new folder that nobody is reading yet."""
-    for name, text in {MARKER: "", **_list_texts(utterances)}.items():
+    texts = _list_texts(utterances)
+    for name, text in texts.items():
         Path(draft, name).write_text(text, encoding="utf-8")
+    Path(draft, MARKER).write_bytes(b"".join(_digest(text.encode()) for text in texts.values()))
+
+
+def _refuse_edited_lists(folder: Path, known: bytes) -> None:
+    present = [name for name in LISTS if (folder / name).exists()]
+    if edited := [name for name in present if _digest((folder / name).read_bytes()) not in known]:
+        raise SidtoolError(
+            f"{folder}: replacing it would lose the changes in {some(edited, len(LISTS))}; "
+            "remove the folder or choose another name"
+        )
+
+
+def _digest(content: bytes) -> bytes:
+    return f"{hashlib.sha256(content).hexdigest()}\n".encode()
 
 
 def _list_texts(utterances: Sequence[Utterance]) -> dict[str, str]:

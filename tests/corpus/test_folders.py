@@ -110,3 +110,15 @@ def test_a_speaker_behind_a_broken_link_is_named(tmp_path, caplog):
     (tmp_path / "cy").symlink_to(tmp_path / "unplugged")
     assert [each.speaker for each in read_corpus(tmp_path)] == ["ann", "bob"]
     assert f"{tmp_path / 'cy'}: left out" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["spk2gender", "utt2spk"])
+def test_a_list_that_was_added_or_edited_is_not_written_over(tmp_path, name):
+    utterances = read_corpus(touch(tmp_path / "people", "ann/a.wav", "bob/a.wav"))
+    data = tmp_path / "data"
+    for some in (utterances, utterances[:1], utterances):
+        write_datadirs({data: some})
+    (data / name).write_text("ann f\n")
+    with pytest.raises(SidtoolError, match=f"would lose the changes in {name}"):
+        write_datadirs({data: utterances})
+    assert (data / name).read_text() == "ann f\n"
