@@ -139,8 +139,12 @@ class Selection(Sequence[Speech]):
         return {"id": text(self.ids), **chosen, "frames": self.frames}
 
     def utterances(self, group: str) -> Table:
-        """A row for each utterance: its id, its audio, and its group's id in column `group`."""
+        """A row for each utterance: its id, its audio, and its group's id in column `group`.
+
+        A skipped one has no audio here, since nothing is trained or tested on it.
+        """
         rows = np.concatenate(self.rows)
         chosen = {n: self.features.utterances[n][rows] for n in ("id", "audio", "start", "end")}
+        chosen["audio"][self.features.counts[rows] == 0] = ""
         owners = np.repeat(text(self.ids), [len(rows) for rows in self.rows])
         return {group: owners, **chosen}

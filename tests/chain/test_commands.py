@@ -177,3 +177,15 @@ def test_rescore_needs_all_of_the_n_best(cli, exp, tmp_path, monkeypatch, search
     assert f"best {known} are known" in message and f"--top {nbest}" in message
     assert not output.exists()
     cli("rescore", "--nbest", known, *files)
+
+
+def test_skipped_copies_of_a_silent_file_are_no_overlap(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for sentence, part in enumerate(("enroll", "test")):
+        write_wav(f"{part}/ann/speech.wav", call(make_voice(0), sentence), 8000)
+        write_wav(f"{part}/ann/blank.wav", np.zeros(8000), 8000)
+        cli("extract", "--skip-bad", part, f"{part}.h5")
+    cli("train", "enroll.h5", "models.h5")
+    cli("score", "models.h5", "test.h5", "scores.h5")
+    (system,) = json.loads(cli("evaluate", "--json", "scores.h5"))["systems"]
+    assert (system["overlap"], system["skipped"], system["correct"]) == (0, 1, 1)
