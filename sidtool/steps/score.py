@@ -96,6 +96,7 @@ def score(
         tests = Selection.of(archive, subset, by=by, columns=enrolled.columns)
         scorer = enrolled.back_end.scorer(enrolled.shared, enrolled.bank)
         short_lists: ShortLists | None = None
+        listed: list[Array] = []
         if trials is not None:
             tests, listed = listed_trials(trials, tests, enrolled.speakers["id"])
             short_lists = lambda some, _: listed[some.start : some.stop]  # noqa: E731
@@ -118,7 +119,8 @@ def score(
         share = slice(0, len(tests))
         if shard:
             inputs = (*tests.utterances("trial").values(), *enrolled.sources.values())
-            config, share = shard.mark(config, *inputs), shard.cut(len(tests), "trials")
+            config = shard.mark(config, *inputs, enrolled.columns, (one.tolist() for one in listed))
+            share = shard.cut(len(tests), "trials")
         chosen = tests[share]
 
         def task(some: range) -> Ranking:

@@ -106,3 +106,15 @@ def test_only_the_merge_can_tell_that_all_audio_is_bad(cli, sharded, tmp_path, w
 def test_a_shard_is_not_taken_for_the_whole(cli, sharded, tmp_path):
     shard = sharded(2, *TRAIN)[0]
     assert "sidtool merge" in cli.error("score", shard, "test.h5", tmp_path / "out.h5")
+
+
+@pytest.mark.parametrize("changed", ["columns", "trials"])
+def test_shards_from_before_and_after_an_input_changed(cli, world, tmp_path, monkeypatch, changed):
+    monkeypatch.chdir(tmp_path)
+    for shard, speaker in ((1, "bob"), (2, "Ann%20Lee" if changed == "trials" else "bob")):
+        column = f"pfs{shard if changed == 'columns' else 1}"
+        cli("train", "--columns", column, world / "enroll.h5", "models.h5")
+        (tmp_path / "trials").write_text(f"{speaker} bob/2.wav\n{speaker} bob/3.wav\n")
+        options = ("--trials", "trials", "--shard", f"{shard}/2")
+        cli("score", *options, "models.h5", world / "test.h5", f"{shard}.h5")
+    assert "different jobs" in cli.error("merge", "1.h5", "2.h5", "scores.h5")
