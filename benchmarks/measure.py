@@ -32,16 +32,20 @@ class Cost:
         return Cost(self.seconds + other.seconds, max(self.megabytes, other.megabytes))
 
 
-def measure(*command: object, repeats: int = 1) -> Cost:
-    """The best of `repeats` runs of a command that must succeed."""
-    return min(
-        (_once([str(word) for word in command]) for _ in range(repeats)),
-        key=lambda cost: cost.seconds,
-    )
+def measure(*command: object, repeats: int = 1, output: Path | None = None) -> Cost:
+    """The best of `repeats` runs of a command that must succeed, each without an old `output`."""
+    costs = []
+    for _ in range(repeats):
+        if output:
+            output.unlink(missing_ok=True)
+        costs.append(_once([str(word) for word in command]))
+    return min(costs, key=lambda cost: cost.seconds)
 
 
-def sidtool(*arguments: object, repeats: int = 1) -> Cost:
-    return measure(SIDTOOL, "--quiet", *arguments, repeats=repeats)
+def sidtool(*arguments: object, repeats: int = 1, output: Path | None = None) -> Cost:
+    """Measure sidtool, with `output` as its last argument."""
+    line = [SIDTOOL, "--quiet", *arguments, *([output] if output else [])]
+    return measure(*line, repeats=repeats, output=output)
 
 
 def table(title: str, head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

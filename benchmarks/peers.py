@@ -43,14 +43,21 @@ def gmm(data: Path, work: Path) -> None:
     """Extract, train and score with 32 mixtures and 30 dimensions."""
     feats, models = work / "feats.h5", work / "models.h5"
     start = [
-        sidtool("extract", data / "all", feats, repeats=REPEATS),
-        sidtool("train", "--subset", data / "enroll", feats, models, repeats=REPEATS),
+        sidtool("extract", data / "all", output=feats, repeats=REPEATS),
+        sidtool("train", "--subset", data / "enroll", feats, output=models, repeats=REPEATS),
     ]
     ours = []
     for name, options in (("exact", []), ("pruned", ["--prune"])):
         scores = work / f"{name}.h5"
         cost = sidtool(
-            "score", *options, "--subset", data / "test", models, feats, scores, repeats=REPEATS
+            "score",
+            *options,
+            "--subset",
+            data / "test",
+            models,
+            feats,
+            output=scores,
+            repeats=REPEATS,
         )
         ours.append(Chain(f"sidtool, {name}", [*start, cost], _accuracy(scores)))
     programs: dict[str, list[object]] = {

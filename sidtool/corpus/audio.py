@@ -65,7 +65,7 @@ def _collect(stream: Stream, rate: int, channel: str | None) -> Audio:
     if stream.rate < rate:
         raise BadAudio(
             f"sampled at {stream.rate} Hz, below the analysis rate of {rate} Hz; "
-            f"give --rate {stream.rate} or leave it out of the corpus"
+            f"leave it out, or use features from `extract --rate {stream.rate}`"
         )
     resampler = None
     if stream.rate != rate:
