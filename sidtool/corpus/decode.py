@@ -26,6 +26,9 @@ _FFMPEG_FORMATS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,
 # libsndfile reads these short in silence, but notes it in its log.
 _LOGS_TRUNCATION = ("AIFF", "AU", "RF64", "W64")
 _SHORT_CHUNK = re.compile(r"(?:SSND|Data Size|Riff size|riff) +: (\d+) \(should be (\d+)\)")
+# Either alone is usual: a recorded stream has no last page, and some taggers append bytes.
+_CUT_OGG = ("lacks an end-of-stream bit", "Junk after the last page")
+_DAMAGED = "truncated or damaged; copy it again, or re-encode it"
 _MP3_STRAYS = 3  # Packets that may fail to decode: tags and cut frames, which players pass over.
 _NOT_AUDIO = "not audio in a known format, or damaged; convert it to WAV or FLAC, or remove it"
 
@@ -66,6 +69,8 @@ def open_stream(source: str, stack: ExitStack) -> Stream:
     stream = None
     if container == "sphere":
         stream = _sphere(source, descriptor, head, status.st_size, stack)
+    elif container == "ffmpeg":
+        headers.check_mp3_length(descriptor, head, status.st_size)
     elif container == "sndfile" or (
         container == "wav" and headers.wav_length_is_known(descriptor, head, status.st_size)
     ):
@@ -128,13 +133,15 @@ def _soundfile(descriptor: int, stack: ExitStack) -> Stream | None:
     _check_size(file.samplerate, file.channels, file.frames)
     if file.format in _LOGS_TRUNCATION and (short := _SHORT_CHUNK.search(file.extra_info)):
         headers.length_is_known(int(short[1]), int(short[2]))
+    if file.format == "OGG" and all(note in file.extra_info for note in _CUT_OGG):
+        raise BadAudio(_DAMAGED)
 
     def blocks() -> Iterator[Array]:
         try:
             for start in range(0, file.frames, step := BLOCK_SAMPLES // file.channels):
                 yield file.read(min(step, file.frames - start), "float32", always_2d=True)
         except soundfile.SoundFileError:
-            raise BadAudio("truncated or damaged; copy it again, or re-encode it") from None
+            raise BadAudio(_DAMAGED) from None
 
     return _checked(file.samplerate, file.channels, blocks(), file.frames)
 

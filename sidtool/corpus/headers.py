@@ -1,4 +1,4 @@
-"""What a file's first bytes say: its container, and what WAV and SPHERE headers promise."""
+"""What a file's first bytes say: its container, and what its header promises."""
 
 import os
 import re
@@ -22,6 +22,9 @@ _CONTAINERS = re.compile(
     rb"|\x1a\x45\xdf\xa3|#!AMR|\x30\x26\xb2\x75|wvpk|ajkg)",  # WebM, AMR, WMA, WavPack, shorten.
     re.DOTALL,
 )
+# A first MP3 frame that holds no sound, but the stream's numbers of frames and of bytes.
+_XING = re.compile(rb"\0*\xff.{12,37}?(?:Xing|Info)\0\0\0[\x03\x07\x0b\x0f]....(....)", re.DOTALL)
+_XING_REACH = 1 << 12
 _SPHERE_FIELD = re.compile(rb"\n(sample_\w+|channel_count) +-\w+ +(\S+)")
 
 
@@ -65,6 +68,15 @@ def wav_length_is_known(descriptor: int, head: bytes, size: int) -> bool:
             return length_is_known(length, size - position)
         position += length + length % 2
     return True
+
+
+def check_mp3_length(descriptor: int, head: bytes, size: int) -> None:
+    """Raise if the file is an MP3 that states its length, and is shorter."""
+    start = 0
+    if head.startswith(b"ID3"):  # The tag's length has seven bits in each byte.
+        start = 10 + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1]))
+    if stated := _XING.match(os.pread(descriptor, _XING_REACH, start)):
+        length_is_known(int.from_bytes(stated[1]), size)
 
 
 @dataclass(frozen=True, slots=True)

@@ -300,3 +300,26 @@ def test_a_long_recording_is_spooled_and_memory_stays_flat(tmp_path, monkeypatch
     assert len(piece) == 160_000 and not isinstance(piece, np.ndarray)
     np.testing.assert_array_equal(piece[159_000:170_000], expected[239_000:240_000])
     assert len(piece[5:5]) == 0
+
+
+@pytest.mark.parametrize("kind", ["MP3", "tagged MP3", "VORBIS", "OPUS"])
+def test_a_cut_lossy_file_is_not_read_short(tmp_path, kind):
+    path, samples = tmp_path / "a", speech(seconds=8.0)
+    if kind == "tagged MP3":
+        encode(path, samples, 8000, "mp3", "mp3")
+    elif kind == "MP3":
+        save(path, samples, format=kind)
+    else:
+        save(path, samples, format="OGG", subtype=kind)
+    whole = path.read_bytes()
+    path.write_bytes(whole + b"TAG".ljust(128))
+    assert len(load(path)) == len(samples)
+    path.write_bytes(whole[: len(whole) * 3 // 4])
+    with pytest.raises(SidtoolError, match="truncated"):
+        load(path)
+
+
+def test_an_ogg_stream_that_stops_after_a_page_is_read(tmp_path):
+    path = save(tmp_path / "a", speech(seconds=8.0), format="OGG", subtype="OPUS")
+    path.write_bytes(path.read_bytes().rpartition(b"OggS")[0])
+    assert 6 * 8000 < len(load(path)) < 8 * 8000
