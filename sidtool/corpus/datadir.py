@@ -10,7 +10,7 @@ from pathlib import Path
 from sidtool.corpus.commands import refusal
 from sidtool.corpus.lists import Listing, as_key, from_key, read_table
 from sidtool.corpus.utterance import Command, Utterance, by_recording, by_speaker
-from sidtool.errors import SidtoolError, raise_all, some
+from sidtool.errors import SidtoolError, raise_all
 from sidtool.files import StrPath, atomic_file, atomic_folder
 
 GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
@@ -179,25 +179,25 @@ def refuse_output_among_speakers(out: StrPath, corpora: Iterable[StrPath]) -> No
             raise SidtoolError(f"{out}: inside the corpus {corpus}; choose a place outside it")
 
 
-def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]]) -> None:
+def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]], *, maker: str = "") -> None:
     """Write each corpus as a data directory; nothing is replaced until all are written out.
 
-    A directory that sidtool wrote earlier gets new lists, unless a user has added or edited one,
+    A directory that the same `maker` wrote gets new lists, unless a user has added or edited one,
     and keeps its other files. Any other must be absent or empty.
     """
     stale: list[Path] = []
     with ExitStack() as stack:
         for folder, utterances in corpora.items():
             if not (folder / MARKER).exists():
-                fill_datadir(stack.enter_context(atomic_folder(folder)), utterances)
+                fill_datadir(stack.enter_context(atomic_folder(folder)), utterances, maker=maker)
                 continue
             known = (folder / MARKER).read_bytes()
-            _refuse_edited_lists(folder, known)
+            _refuse_others_lists(folder, known, maker)
             texts = _list_texts(utterances)
             stale += [folder / name for name in LISTS if name not in texts]
             for name, text in texts.items():
                 stack.enter_context(atomic_file(folder / name)).write_text(text, encoding="utf-8")
-            digests = (_digest(text.encode()) for text in texts.values())
+            digests = (_digest(text.encode(), maker) for text in texts.values())
             if fresh := b"".join(digest for digest in digests if digest not in known):
                 # Replaced first and only ever extended, so it fits whatever a kill leaves.
                 stack.enter_context(atomic_file(folder / MARKER)).write_bytes(known + fresh)
@@ -205,25 +205,27 @@ def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]]) -> None:
         path.unlink(missing_ok=True)
 
 
-def fill_datadir(draft: StrPath, utterances: Sequence[Utterance]) -> None:
+def fill_datadir(draft: StrPath, utterances: Sequence[Utterance], *, maker: str = "") -> None:
     """Write the lists of `utterances` into a new folder that nobody is reading yet."""
     texts = _list_texts(utterances)
     for name, text in texts.items():
         Path(draft, name).write_text(text, encoding="utf-8")
-    Path(draft, MARKER).write_bytes(b"".join(_digest(text.encode()) for text in texts.values()))
+    Path(draft, MARKER).write_bytes(
+        b"".join(_digest(text.encode(), maker) for text in texts.values())
+    )
 
 
-def _refuse_edited_lists(folder: Path, known: bytes) -> None:
-    present = [name for name in LISTS if (folder / name).exists()]
-    if edited := [name for name in present if _digest((folder / name).read_bytes()) not in known]:
+def _refuse_others_lists(folder: Path, known: bytes, maker: str) -> None:
+    present = {name: (folder / name).read_bytes() for name in LISTS if (folder / name).exists()}
+    if others := [name for name, text in present.items() if _digest(text, maker) not in known]:
         raise SidtoolError(
-            f"{folder}: replacing it would lose the changes in {some(edited, len(LISTS))}; "
-            "remove the folder or choose another name"
+            f"{folder}: replacing it would lose {', '.join(others)}, which you or another command "
+            "wrote; remove the folder, or give another as the last argument"
         )
 
 
-def _digest(content: bytes) -> bytes:
-    return f"{hashlib.sha256(content).hexdigest()}\n".encode()
+def _digest(content: bytes, maker: str) -> bytes:
+    return f"{hashlib.sha256(maker.encode() + content).hexdigest()}\n".encode()
 
 
 def _list_texts(utterances: Sequence[Utterance]) -> dict[str, str]:

@@ -59,7 +59,7 @@ def subset(
     if seconds is not None:
         groups = ordered_map(lambda group: _shorten(group, seconds), by_recording(kept), jobs=jobs)
         kept = [each for group in groups for each in group]
-    write_datadirs({Path(out): kept})
+    write_datadirs({Path(out): kept}, maker="subset")
     log.info("%s: %s", out, describe(kept))
 
 

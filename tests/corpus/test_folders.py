@@ -119,6 +119,14 @@ def test_a_list_that_was_added_or_edited_is_not_written_over(tmp_path, name):
     for some in (utterances, utterances[:1], utterances):
         write_datadirs({data: some})
     (data / name).write_text("ann f\n")
-    with pytest.raises(SidtoolError, match=f"would lose the changes in {name}"):
+    with pytest.raises(SidtoolError, match=f"would lose {name}, which"):
         write_datadirs({data: utterances})
     assert (data / name).read_text() == "ann f\n"
+
+
+def test_subset_with_its_output_forgotten_spares_the_last_input(cli, tmp_path):
+    utterances = read_corpus(touch(tmp_path / "people", "ann/a.wav", "ann/b.wav"))
+    enroll, test = tmp_path / "enroll", tmp_path / "test"
+    write_datadirs({enroll: utterances[:1], test: utterances[1:]})
+    assert "would lose wav.scp" in cli.error("subset", enroll, test)
+    assert [each.id for each in read_corpus(test)] == ["ann/b.wav"]
