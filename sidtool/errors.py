@@ -20,3 +20,8 @@ def raise_all(problems: Sequence[str], remedy: str = "") -> None:
     if problems:
         head = f"{len(problems)} problems ({remedy}):" if remedy else f"{len(problems)} problems:"
         raise SidtoolError("\n  ".join([head, *problems]))
+
+
+def counted(count: int, noun: str) -> str:
+    """As in "1 speaker" and "2 speakers"."""
+    return f"{count} {noun}{'s' * (count != 1)}"

@@ -14,9 +14,9 @@ from sidtool.steps.rotations import prepare_voiceprint
 )
 @options.jobs
 def voiceprint(corpus: str, out: str, rate: int, jobs: int | None) -> None:
-    """Cut CORPUS into the voice-print paper's seven 15 s pieces a speaker.
+    """Cut CORPUS into the voice-print paper's seven pieces.
 
-    CORPUS/enroll has 90 s of each speaker and CORPUS/test 15 s. OUT/all lists every piece; for N
-    from 0 to 6, OUT/N/test lists piece N, and OUT/N/enroll90, enroll60 and enroll30 the others.
+    CORPUS/enroll has 90 s of each speaker and CORPUS/test 15 s. OUT/all lists every 15 s piece; for
+    N from 0 to 6, OUT/N/test lists piece N, and OUT/N/enroll90, enroll60 and enroll30 the others.
     """
     prepare_voiceprint(corpus, out, rate=rate, jobs=jobs)

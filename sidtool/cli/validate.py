@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from sidtool.cli import options
-from sidtool.errors import SidtoolError
+from sidtool.errors import SidtoolError, counted
 from sidtool.features.pfs import Pfs
 from sidtool.steps.validate import Validation, validate
 
@@ -27,7 +27,7 @@ def command(data: str, as_json: bool, **given: Any) -> None:
     found = validate(data, **given)
     click.echo(json.dumps(asdict(found)) if as_json else _text(found))
     if count := len(found.problems):
-        raise SidtoolError(f"{data}: {count} problem{'s' * (count > 1)}; mend what is listed")
+        raise SidtoolError(f"{data}: {counted(count, 'problem')}; mend what is listed")
 
 
 def _text(found: Validation) -> str:

@@ -8,7 +8,7 @@ from operator import attrgetter
 from sidtool.corpus.datadir import is_datadir, read_datadir
 from sidtool.corpus.folders import audio_under, read_folders
 from sidtool.corpus.utterance import Utterance
-from sidtool.errors import SidtoolError, raise_all
+from sidtool.errors import SidtoolError, counted, raise_all
 from sidtool.files import StrPath
 
 log = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def describe(utterances: list[Utterance]) -> str:
     }
     if counts["file"] != len(utterances):
         counts["utterance"] = len(utterances)
-    return ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+    return ", ".join(counted(count, noun) for noun, count in counts.items())
 
 
 def find_audio(paths: Iterable[StrPath]) -> list[str]:

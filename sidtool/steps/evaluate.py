@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sidtool.archive.scores import ScoreArchive
-from sidtool.errors import SidtoolError
+from sidtool.errors import SidtoolError, counted
 from sidtool.evaluation.overview import overview
 from sidtool.evaluation.page import require_page_name, write_report
 from sidtool.evaluation.summary import Figures, Measures, summarise
@@ -39,7 +39,9 @@ def evaluate(
         refuse_input_as_output(report, scores)
     names = _distinct_names(scores) if names is None else names
     if not len(scores) == len(names) == len(set(names)):
-        raise SidtoolError(f"--names needs {len(scores)} different names, one for each archive")
+        raise SidtoolError(
+            f"--names needs {counted(len(scores), 'different name')}, one for each archive"
+        )
     with ExitStack() as stack:
         archives = [stack.enter_context(ScoreArchive(path)) for path in scores]
         systems = [system_of(a, n) for a, n in zip(archives, names, strict=True)]

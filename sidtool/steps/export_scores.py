@@ -10,7 +10,7 @@ from sidtool.archive.scores import ScoreArchive
 from sidtool.arrays import Array, blocks
 from sidtool.corpus.lists import as_key, read_trials
 from sidtool.decision.ranking import Coverage
-from sidtool.errors import SidtoolError
+from sidtool.errors import SidtoolError, counted
 from sidtool.evaluation import spreadsheet
 from sidtool.files import StrPath, text_file
 from sidtool.models.base import ScoreType
@@ -116,4 +116,6 @@ def _warn_of_bias(archive: ScoreArchive, *, listed: bool) -> None:
     if not listed and archive.coverage in (Coverage.TOP, Coverage.SHORT_LIST):
         log.warning("%s: holds only each trial's best scores, which bias an EER", archive.path)
     if not listed and (empty := np.count_nonzero(np.diff(archive.offsets) == 0)):
-        log.warning("%s: %d trials have no score, and so no line", archive.path, empty)
+        log.warning(
+            "%s: no score, and so no line, for %s", archive.path, counted(int(empty), "trial")
+        )

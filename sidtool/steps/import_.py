@@ -19,7 +19,7 @@ from sidtool.arrays import Array
 from sidtool.corpus.datadir import read_speakers
 from sidtool.corpus.survey import Visit
 from sidtool.corpus.utterance import Utterance
-from sidtool.errors import SidtoolError, raise_all
+from sidtool.errors import SidtoolError, counted, raise_all
 from sidtool.features.base import numbered
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.steps.extract import write_visits
@@ -82,9 +82,8 @@ def import_features(
             skip_bad=skip_bad,
         )
     people = len({one.speaker for one in speakers.values()})
-    log.info(
-        "%s: %d speakers, %d utterances, %d dimensions", path, people, len(speakers), dimension
-    )
+    sizes = map(counted, (people, len(speakers), dimension), ("speaker", "utterance", "dimension"))
+    log.info("%s: %s", path, ", ".join(sizes))
 
 
 def _entries(

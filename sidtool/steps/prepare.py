@@ -13,7 +13,7 @@ from sidtool.corpus.telephone import RATE
 from sidtool.corpus.utterance import Utterance, by_speaker
 from sidtool.corpus.voices import call, make_voice
 from sidtool.corpus.writer import generated_folder, write_wav
-from sidtool.errors import SidtoolError, raise_all
+from sidtool.errors import SidtoolError, counted, raise_all
 from sidtool.files import StrPath
 from sidtool.parallel import ordered_map
 
@@ -77,4 +77,4 @@ def prepare_synthetic(
             return SENTENCES
 
         files = sum(ordered_map(record, range(speakers), jobs=jobs, label="voices"))
-    log.info("%s: %d synthetic speakers, %d files", out, speakers, files)
+    log.info("%s: %s, %d files", out, counted(speakers, "synthetic speaker"), files)

@@ -59,8 +59,10 @@ def rescore(
     held-out enrollment speech.
     """
     refuse_input_as_output(output, [scores, second, features])
-    if nbest < 1 or not (delta is None or delta == "auto" or delta >= 0):
-        raise SidtoolError(f"--nbest must be at least 1 and --delta 0, not {nbest} and {delta}")
+    if nbest < 1:
+        raise SidtoolError(f"--nbest must be at least 1, not {nbest}")
+    if not (delta is None or delta == "auto" or delta >= 0):
+        raise SidtoolError(f"--delta must be a number from 0, inf or auto, not {delta:g}")
     with ExitStack() as stack:
         first = stack.enter_context(ScoreArchive(scores))
         first.require_search("rescoring")

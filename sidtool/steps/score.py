@@ -12,6 +12,7 @@ from sidtool.archive.features import IMPORTED, FeatureArchive
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
 from sidtool.arrays import Array, batches
+from sidtool.corpus.folders import AUDIO_SUFFIXES
 from sidtool.decision import pruning
 from sidtool.decision.ranking import Coverage, Ranking, search
 from sidtool.errors import SidtoolError
@@ -77,20 +78,28 @@ def score(
         if os.path.isdir(features) and enrolled.config["front_end"]["name"] != IMPORTED:
             from sidtool.steps.extract import extract
 
-            corpus, features = features, f"{stack.enter_context(TemporaryDirectory())}/features.h5"
+            extracted = f"{stack.enter_context(TemporaryDirectory())}/features.h5"
             front_end = FRONT_ENDS.build(enrolled.config["front_end"])
             extract(
-                corpus,
                 features,
+                extracted,
                 front_end,
                 channel=channel,
                 allow_commands=allow_commands,
                 skip_bad=skip_bad,
                 jobs=jobs,
             )
+            archive = stack.enter_context(FeatureArchive(extracted))
+            archive.path = os.fspath(features)  # What messages call it.
+        elif os.fspath(features).lower().endswith(AUDIO_SUFFIXES):
+            raise SidtoolError(
+                f"{features}: a recording, where features or a corpus are needed; to name the "
+                "speaker of one file, use `sidtool enroll` and `sidtool identify`"
+            )
         elif channel or skip_bad:
             raise SidtoolError(f"{features}: not audio; give --channel and --skip-bad to `extract`")
-        archive = stack.enter_context(FeatureArchive(features))
+        else:
+            archive = stack.enter_context(FeatureArchive(features))
         require_same_front_end(enrolled, archive)
         by = "speaker" if pool else "id"
         tests = Selection.of(archive, subset, by=by, columns=enrolled.columns)

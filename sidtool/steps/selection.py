@@ -14,7 +14,7 @@ from sidtool.arrays import Array, batches
 from sidtool.corpus.datadir import read_speakers
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import Utterance
-from sidtool.errors import SidtoolError
+from sidtool.errors import SidtoolError, counted
 from sidtool.files import StrPath
 from sidtool.models.base import Speech
 from sidtool.tables import Table, rows_by, take, text
@@ -28,12 +28,8 @@ def subset_rows(features: FeatureArchive, subset: StrPath | None) -> Array:
     """The archive's rows for the utterances of the corpus `subset`, or all of them."""
     table = features.utterances
     if subset is None:
-        log.info(
-            "%s: %d speakers, %d utterances",
-            features.path,
-            len(set(table["speaker"])),
-            len(table["id"]),
-        )
+        speakers = counted(len(set(table["speaker"])), "speaker")
+        log.info("%s: %s, %s", features.path, speakers, counted(len(table["id"]), "utterance"))
         return np.arange(len(table["id"]))
     corpus = _listed(subset)
     rows = features.find([one.id for one in corpus], subset)

@@ -133,6 +133,8 @@ def test_native_rate_is_the_corpus_own(cli, tmp_path):
         ("score pfs.h5 pfs_models.h5", "a features archive, where a models archive is needed"),
         ("score pfs_models.h5 lpcc.h5", "front end pfs against lpcc"),
         ("score pfs_models.h5 pfs.h5", "--allow-overlap"),
+        ("score pfs_models.h5 call.wav", "sidtool identify"),
+        ("rescore --delta nan pfs_scores.h5 lpcc_models.h5 lpcc.h5", "--delta must be a number"),
         ("score --prune --groups pfs_scores.h5 pfs_models.h5 pfs.h5", "only one of"),
         ("rescore pfs_scores.h5 lpcc.h5 lpcc.h5", "--allow-overlap"),
         ("rescore pfs_scores.h5 lpcc_models.h5 pfs.h5", "front end lpcc against pfs"),
@@ -189,3 +191,8 @@ def test_skipped_copies_of_a_silent_file_are_no_overlap(cli, tmp_path, monkeypat
     cli("score", "models.h5", "test.h5", "scores.h5")
     (system,) = json.loads(cli("evaluate", "--json", "scores.h5"))["systems"]
     assert (system["overlap"], system["skipped"], system["correct"]) == (0, 1, 1)
+
+
+def test_a_scored_corpus_goes_by_its_own_name(cli, exp, tmp_path):
+    result = cli.run("score", exp / "pfs_models.h5", exp / "test", tmp_path / "scores.h5")
+    assert result.status == 0 and "features.h5" not in result.err
