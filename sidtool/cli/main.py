@@ -1,5 +1,6 @@
 """The `sidtool` command: finds the subcommand, and turns every failure into one line."""
 
+import gc
 import logging
 import os
 import signal
@@ -116,7 +117,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     # The workers are the parallelism; a pool of BLAS threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run())
+    status = run()
+    gc.freeze()  # A last collection would only delay the exit.
+    sys.exit(status)
 
 
 def _fail(message: str, status: int = 1) -> int:
