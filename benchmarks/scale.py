@@ -34,23 +34,15 @@ def populations(data: Path, work: Path) -> None:
             "few": [one for own in speakers[:TESTED] for one in own[8:]],
         }
         write_datadirs({folder / name: part for name, part in parts.items()})
-        feats, models, scores, other = (folder / f"{name}.h5" for name in "fmso")
+        feats, models, scores, people = (folder / f"{name}.h5" for name in "fmsp")
         few, test = ["--subset", folder / "few"], ["--subset", folder / "test"]
         commands: dict[str, list[object]] = {
             "extract (work × 10)": ["extract", folder / "all", feats],
             "train (× 10)": ["train", "--subset", folder / "enroll", feats, models],
             f"score, {2 * TESTED} trials (× 10)": ["score", *few, models, feats, scores],
             "score --prune, all trials (× 100)": ["score", "--prune", *test, models, feats, scores],
-            "train, 1 mixture (× 10)": [
-                "train",
-                "--mixtures",
-                1,
-                "--subset",
-                folder / "enroll",
-                feats,
-                other,
-            ],
-            "score, 1 mixture, all trials (× 100)": ["score", *test, other, feats, scores],
+            "enroll (× 10)": ["enroll", folder / "enroll", people],
+            "score those people, all trials (× 100)": ["score", people, folder / "test", scores],
             "rescore that (× 100)": ["rescore", scores, models, feats, folder / "r.h5"],
             "evaluate both (× 100)": ["evaluate", scores, folder / "r.h5"],
         }
