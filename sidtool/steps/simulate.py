@@ -38,8 +38,8 @@ def simulate(
 ) -> None:
     """Write the data directory `out`, with each utterance of `data` as one 8 kHz call.
 
-    Ids, speakers, genders and regions are kept. A call depends only on `seed` and its id. With
-    `line` None the speech passes through the codec alone.
+    Ids, speakers, genders and regions are kept. A call depends only on `seed`, its id and its
+    audio. With `line` None the speech passes through the codec alone.
     """
     refuse_output_among_speakers(out, [data])
     recordings = by_recording(read_corpus(data, allow_commands=allow_commands))
@@ -48,7 +48,9 @@ def simulate(
         def place_call(utterance: Utterance, clean: Rows) -> None:
             if _is_silent(clean):
                 raise SidtoolError("no speech found: it is silent")
-            heard = transmit(clean, generator(seed, utterance.id), line=line, codec=codec)
+            # Enrollment and test folders often share ids, and must not share lines.
+            random = generator(seed, utterance.id, _digest(clean))
+            heard = transmit(clean, random, line=line, codec=codec)
             write_wav(draft / _audio_path(utterance), heard, RATE)
 
         parts = survey(
@@ -65,6 +67,13 @@ def simulate(
         ]
         fill_datadir(draft, written)
     log.info("%s: %s", out, describe(written))
+
+
+def _digest(samples: Rows) -> str:
+    digest = hashlib.sha256()
+    for span in blocks(len(samples), BLOCK_SAMPLES):
+        digest.update(samples[span].tobytes())
+    return digest.hexdigest()
 
 
 def _is_silent(samples: Rows) -> bool:

@@ -104,7 +104,7 @@ def test_ids_and_labels_are_kept_and_every_id_gets_its_own_file(cli, tmp_path):
         assert (info.samplerate, info.frames, info.subtype) == (8000, 4000, "PCM_16")
 
 
-def test_a_call_depends_only_on_the_seed_and_its_id(cli, tmp_path):
+def test_a_call_depends_only_on_the_seed_and_itself(cli, tmp_path):
     def last_call(people, *options):
         cli("simulate", people, tmp_path / "out", *options)
         return load(read_corpus(tmp_path / "out")[-1].source)
@@ -156,3 +156,13 @@ def test_bad_audio_is_not_hidden_by_the_line(cli, tmp_path):
 )
 def test_impossible_lines(cli, tmp_path, options):
     assert options.split()[0] in cli.error("simulate", tmp_path, tmp_path / "out", *options.split())
+
+
+def test_other_audio_under_the_same_id_gets_another_line(cli, tmp_path):
+    heard = []
+    for sentence, part in enumerate(("enroll", "test")):
+        (tmp_path / part / "ann").mkdir(parents=True)
+        soundfile.write(tmp_path / part / "ann/1.wav", speak(make_voice(0), sentence), 8000)
+        cli("simulate", "--snr", -10, tmp_path / part, tmp_path / f"{part}_phone")
+        heard.append(soundfile.read(read_corpus(tmp_path / f"{part}_phone")[0].source)[0])
+    assert abs(np.corrcoef(*heard)[0, 1]) < 0.1  # The same noise would give 0.9.
