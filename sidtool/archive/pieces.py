@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -30,11 +31,16 @@ class ScratchRows:
         self.width = width
 
     def close(self) -> None:
-        self.file.close()
+        with suppress(OSError):  # After a failed write this fails too, and would hide the cause.
+            self.file.close()
 
     def append(self, rows: Array) -> None:
-        self.file.write(rows.tobytes())
-        self.file.flush()
+        try:
+            self.file.write(rows.tobytes())
+            self.file.flush()
+        except OSError as error:
+            remedy = f"{error.strerror}; set TMPDIR to a folder with room for the features"
+            raise OSError(error.errno, remedy, tempfile.gettempdir()) from None
 
     def __len__(self) -> int:
         return self.file.tell() // self.width

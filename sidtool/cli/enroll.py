@@ -36,5 +36,5 @@ def command(paths: tuple[str, ...], **given: Any) -> None:
     done = enroll(data[0] if data else None, people, **given)
     click.echo(
         f"{people}: {done.speakers} enrolled ({done.added} added, {done.removed} removed), "
-        f"{done.utterances} new utterances"
+        f"{done.utterances} new utterance{'s' * (done.utterances != 1)}"
     )

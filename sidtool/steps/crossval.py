@@ -78,7 +78,7 @@ def crossval(
                 "overlap": 0,
                 "top": top,
                 "folds": folds,
-                "models": training_config(archive, subset, back_end, seed),
+                "models": training_config(archive, subset, back_end, seed) | {"columns": columns},
                 "features": os.fspath(features),
             },
             trials=concatenate([t.labels("speaker", "gender", "region") for _, t in rounds]),
@@ -116,8 +116,7 @@ def hold_out(speakers: Selection, fold: int, folds: int) -> tuple[Selection, Sel
 def _trials(held: Selection, fold: int, pool: bool) -> Selection:
     if pool:
         return replace(held, ids=[f"{speaker}#{fold}" for speaker in held.ids])
-    rows = np.concatenate(held.rows)
-    return replace(held, ids=held.features.utterances["id"][rows].tolist(), rows=[*rows[:, None]])
+    return held.singly()
 
 
 def _divisible(speakers: Selection, folds: int) -> Selection:

@@ -26,8 +26,8 @@ def require_development(scores: ScoreArchive, other: ScoreArchive, *, held_out: 
     """Raise unless `other` is from the same system; if `held_out`, also on other audio."""
     if _system(scores.config) != _system(other.config):
         raise SidtoolError(
-            f"{other.path}: not from the same features, back end and normalisation as "
-            f"{scores.path}; make both with the same options, and give them in the same order"
+            f"{other.path}: not from the same features, columns, back end and normalisation "
+            f"as {scores.path}; make both with the same options, and give them in the same order"
         )
     if held_out and overlapping(other.utterances, scores.utterances):
         raise SidtoolError(
@@ -56,4 +56,4 @@ def _system(config: Config) -> Any:
         steps = ("t_cohort" in config, "z_cohort" in config, config.get("cohort_top"))
         return steps, config.get("weights"), [_system(one) for one in config["inputs"]]
     models = config.get("models", {})
-    return config["score_type"], models.get("front_end"), models.get("back_end")
+    return config["score_type"], [models.get(key) for key in ("front_end", "back_end", "columns")]

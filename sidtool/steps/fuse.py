@@ -2,11 +2,13 @@
 
 import logging
 import math
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 
 import numpy as np
 
+from sidtool.archive.base import Archive
 from sidtool.archive.scores import BLOCK_SCORES, ScoreArchive, write_scores
 from sidtool.arrays import Array, blocks
 from sidtool.decision.fusion import Weighting, common_scores, learn_weighting, ranked
@@ -39,8 +41,11 @@ def fuse(
     for option, given in (("--dev", dev), ("--weights", weights)):
         if given and len(given) != len(scores):
             raise SidtoolError(f"{len(scores)} score archives, but {option} gives {len(given)}")
-    if not scores or not all(map(math.isfinite, weights or ())):
-        raise SidtoolError("give at least one score archive, and finite --weights")
+    if len(scores) < (1 if dev else 2):
+        raise SidtoolError("give two or more score archives (or one with --dev), then the output")
+    if not all(map(math.isfinite, weights or ())):
+        raise SidtoolError("--weights must be finite numbers")
+    _refuse_forgotten_output(output)
     with ExitStack() as stack:
         archives = _open_alike(scores, stack)
         if dev:
@@ -64,6 +69,17 @@ def fuse(
                 for some, trials, candidates, values in _pairs(archives)
             ),
         )
+
+
+def _refuse_forgotten_output(output: StrPath) -> None:
+    """With the output left out, the last input would be taken for it."""
+    if os.path.isfile(output) and os.path.getsize(output):
+        with Archive(output, allow_shard=True) as old:
+            if "weights" not in old.config:
+                raise SidtoolError(
+                    f"{output}: will not replace an archive that `fuse` did not write; the last "
+                    "argument is the output"
+                )
 
 
 def _open_alike(paths: Sequence[StrPath], stack: ExitStack) -> list[ScoreArchive]:

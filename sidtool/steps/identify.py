@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -11,6 +12,7 @@ import numpy as np
 from sidtool.archive.base import read
 from sidtool.archive.people import PeopleArchive
 from sidtool.arrays import Array, Rows
+from sidtool.corpus.datadir import is_datadir
 from sidtool.corpus.reader import find_audio
 from sidtool.corpus.spool import part
 from sidtool.corpus.survey import problems_of, survey
@@ -76,6 +78,9 @@ def identify(
         raise SidtoolError(f"--window must be at least {SHORTEST_WINDOW:g} s, not {window:g}")
     if top < 1:
         raise SidtoolError(f"--top must be at least 1, not {top}")
+    for path in audio:
+        if is_datadir(os.fspath(path)):
+            raise SidtoolError(f"{path}: a Kaldi data directory; give it to `sidtool score`")
     with PeopleArchive(people) as archive:
         judge = _Judge(archive, -math.inf if closed_set else _threshold(archive, false_accept), top)
         recordings = [[Utterance(path, "", path)] for path in find_audio(audio)]

@@ -71,7 +71,7 @@ def score(
             "pooled": pool,
             "oracle": False,
             "top": top,
-            "models": enrolled.config | {"path": enrolled.path},
+            "models": enrolled.config | {"path": enrolled.path, "columns": enrolled.columns},
             "features": os.fspath(features),
             "subset": subset and os.fspath(subset),
         }

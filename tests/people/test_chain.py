@@ -149,3 +149,18 @@ def test_delta_is_never_tuned_on_test_audio(voices, work, tmp_path):
     train(features, models, Gmm(mixtures=1), subset=subset, jobs=1)
     with pytest.raises(SidtoolError, match="test audio is among"):
         auto_delta(scores, models, jobs=1)
+
+
+def test_a_forgotten_output_costs_no_input(cli, work, tmp_path):
+    last = tmp_path / "last.h5"
+    last.write_bytes((work / "map.h5").read_bytes())
+    assert "then the output" in cli.error("fuse", work / "isv.h5", last)
+    assert "did not write" in cli.error("fuse", work / "isv.h5", work / "plda.h5", last)
+    assert last.read_bytes() == (work / "map.h5").read_bytes()
+
+
+def test_development_scores_must_use_the_same_columns(cli, work, tmp_path):
+    back_end = BACK_ENDS.build({"name": "map", "mixtures": 16})
+    crossval(work / "enroll.h5", tmp_path / "d.h5", back_end, columns=MEL[:3], folds=2, jobs=1)
+    fusing = ["fuse", "--dev", tmp_path / "d.h5", work / "map.h5", tmp_path / "f.h5"]
+    assert "columns" in cli.error(*fusing)

@@ -158,3 +158,15 @@ def test_a_short_list_keeps_the_best_and_its_score(voices, tmp_path, monkeypatch
     short = identify(tmp_path / "p.h5", *files, top=1, jobs=1)
     assert [one.candidates[0].speaker for one in short] == [o.candidates[0].speaker for o in full]
     assert [one.score for one in short] == pytest.approx([one.score for one in full], abs=1e-3)
+
+
+def test_speech_after_a_louder_tone_is_speech(voices, people, tmp_path):
+    talk = 0.2 * speak(voices.voice(5), 9, seconds=8)
+    soundfile.write(tmp_path / "x.wav", np.concatenate([0.5 * sine(425), talk]), 8000)
+    assert identify(people, tmp_path / "x.wav", closed_set=True)[0].speaker == "v05"
+
+
+def test_a_data_directory_is_sent_to_score(cli, people, tmp_path):
+    for name in ("wav.scp", "utt2spk"):
+        (tmp_path / name).write_text("a b\n")
+    assert "sidtool score" in cli.error("identify", people, tmp_path)
