@@ -91,7 +91,8 @@ def _draft(path: Path, *, folder: bool) -> Iterator[tuple[Path, int]]:
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
             yield draft, descriptor
     except OSError as error:
-        if error.errno in NO_ROOM or error.filename in (draft, str(draft)):
+        # A failed write names no file; one that names another file is not about this one.
+        if str(error.filename).startswith(str(draft)) if error.filename else error.errno in NO_ROOM:
             cause = os.strerror(error.errno or 0)
             remedy = "make room" if error.errno in NO_ROOM else "check its folder"
             raise SidtoolError(

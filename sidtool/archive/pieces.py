@@ -39,8 +39,8 @@ class ScratchRows:
             self.file.write(rows.tobytes())
             self.file.flush()
         except OSError as error:
-            remedy = f"{error.strerror}; set TMPDIR to a folder with room for the features"
-            raise OSError(error.errno, remedy, tempfile.gettempdir()) from None
+            place = f"{tempfile.gettempdir()} (TMPDIR, which holds the features while enrolling)"
+            raise OSError(error.errno, error.strerror, place) from None
 
     def __len__(self) -> int:
         return self.file.tell() // self.width

@@ -6,18 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sidtool.arrays import Array, Rows
-from sidtool.errors import SidtoolError
 from sidtool.features.dynamics import with_deltas
 from sidtool.features.framing import Framer, emphasise, hamming
-from sidtool.features.vad import active_frames, frame_levels
+from sidtool.features.vad import NoSpeechError, active_frames, frame_levels
 from sidtool.settings import Settings, setting
-
-
-class NoSpeechError(SidtoolError):
-    """An utterance with nothing to analyse. The caller adds the name of the file."""
-
-    def __init__(self, cause: str = "it is silent") -> None:
-        super().__init__(f"no speech found: {cause}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,8 +65,6 @@ class Framewise(FrontEnd):
 
     def extract(self, samples: Rows) -> Array:
         framer = self.framer
-        if not framer.count(samples):
-            raise NoSpeechError("it is shorter than one frame")
         keep = active_frames(
             frame_levels(samples, framer), self.vad_threshold if self.vad else None
         )

@@ -7,11 +7,11 @@ import numpy as np
 
 from sidtool.arrays import Array, Rows
 from sidtool.errors import SidtoolError
-from sidtool.features.base import FrontEnd, NoSpeechError
+from sidtool.features.base import FrontEnd
 from sidtool.features.f0 import highest_peak, period_range, real_cepstrum
 from sidtool.features.framing import Framer, hamming
 from sidtool.features.spectrum import power_spectrum
-from sidtool.features.vad import active_frames, frame_levels
+from sidtool.features.vad import NoSpeechError, active_frames, frame_levels
 from sidtool.settings import setting
 
 HARMONICS_BELOW_HZ = 4000.0  # Only this band is analysed, so one voicing level suits every rate.
@@ -50,8 +50,6 @@ class Pitch(FrontEnd):
 
     def extract(self, samples: Rows) -> Array:
         framer = Framer.timed(self.rate, self.frame_ms, self.shift_ms)
-        if not framer.count(samples):
-            raise NoSpeechError("it is shorter than one frame")
         keep = active_frames(frame_levels(samples, framer), self.vad_threshold)
         if not keep.any():
             raise NoSpeechError

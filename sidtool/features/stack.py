@@ -11,12 +11,12 @@ import numpy as np
 
 from sidtool.arrays import Array, Rows
 from sidtool.errors import SidtoolError
-from sidtool.features.base import FrontEnd, NoSpeechError, numbered
+from sidtool.features.base import FrontEnd, numbered
 from sidtool.features.framing import Framer, emphasise, hamming
 from sidtool.features.mel import mel_bank, mel_cepstra
 from sidtool.features.spectrum import power_spectrum
 from sidtool.features.speech import breadth, is_speech, loud_level
-from sidtool.features.vad import active_frames, frame_levels
+from sidtool.features.vad import NoSpeechError, active_frames, frame_levels
 
 LEVEL = "level"  # The first column: a frame's level against the recording's loud speech.
 FRAMES_PER_SECOND = 100
@@ -68,8 +68,6 @@ class Stack(FrontEnd):
     def analyse(self, samples: Rows) -> tuple[Array, bool]:
         """What `extract` gives, as int8; and whether it is speech, not hum, tones or noise."""
         framer = Framer.timed(self.rate, LONG_MS, 1000 / FRAMES_PER_SECOND)
-        if not framer.count(samples):
-            raise NoSpeechError("it is shorter than one frame")
         levels = frame_levels(samples, framer)
         active = active_frames(levels, VAD_THRESHOLD)
         if not active.any():

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sidtool.arrays import Array, Rows
+from sidtool.errors import SidtoolError
 from sidtool.features.framing import Framer
 
 SILENCE_DB = -120.0  # Below full scale: the rounding error of a constant signal.
@@ -12,8 +13,17 @@ SPEECH_QUANTILE = 0.95
 WIDEST_RANGE_DB = 45.0  # In a very quiet room, noise counts as being this far below speech.
 
 
+class NoSpeechError(SidtoolError):
+    """An utterance with nothing to analyse. The caller adds the name of the file."""
+
+    def __init__(self, cause: str = "it is silent") -> None:
+        super().__init__(f"no speech found: {cause}")
+
+
 def frame_levels(samples: Rows, framer: Framer) -> Array:
     """Each frame's variance, in dB relative to full scale."""
+    if not framer.count(samples):
+        raise NoSpeechError("it is shorter than one frame")
     energies = [np.einsum("ij,ij->i", frames, frames) for frames in framer.blocks(samples)]
     levels: Array = 10 * np.log10(np.concatenate(energies) / framer.length + 1e-30)
     return levels

@@ -7,7 +7,7 @@ import numpy as np
 
 from sidtool.arrays import Array, Rows
 from sidtool.errors import SidtoolError
-from sidtool.features.base import FrontEnd, NoSpeechError, numbered
+from sidtool.features.base import FrontEnd, numbered
 from sidtool.features.f0 import (
     highest_peak,
     normalised_autocorrelation,
@@ -18,7 +18,7 @@ from sidtool.features.framing import Framer, hamming
 from sidtool.features.lowpass import low_passed
 from sidtool.features.mel import mel_bank, mel_cepstra
 from sidtool.features.spectrum import magnitude_spectrum
-from sidtool.features.vad import active_frames, frame_levels
+from sidtool.features.vad import NoSpeechError, active_frames, frame_levels
 from sidtool.settings import setting
 
 PEAKS = 5  # Cepstral maxima, at one to five periods.
@@ -84,8 +84,6 @@ class VoicePrint(FrontEnd):
     def extract(self, samples: Rows) -> Array:
         """A vector for each piece that has a valid frame. Under half a piece joins the last."""
         framer, samples = self._framer, low_passed(samples, self.rate)
-        if not framer.count(samples):
-            raise NoSpeechError("it is shorter than one frame")
         levels = frame_levels(samples, framer)
         variances = 10 ** (levels.astype(np.float64) / 10)
         loud = active_frames(levels, None) & (variances >= self.power_level * variances.mean())

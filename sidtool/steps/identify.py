@@ -20,8 +20,8 @@ from sidtool.corpus.utterance import Utterance
 from sidtool.decision.ranking import Ranking, search
 from sidtool.decision.threshold import threshold_at
 from sidtool.errors import SidtoolError, raise_all
-from sidtool.features.base import NoSpeechError
 from sidtool.features.stack import FRAMES_PER_SECOND
+from sidtool.features.vad import NoSpeechError
 from sidtool.files import StrPath
 from sidtool.models.fusion import SCREEN
 

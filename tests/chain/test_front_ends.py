@@ -7,12 +7,11 @@ import scipy.signal
 from sidtool.corpus.voices import call, make_voice
 from sidtool.errors import SidtoolError
 from sidtool.features import framing, lpc
-from sidtool.features.base import NoSpeechError
 from sidtool.features.dynamics import delta
 from sidtool.features.lpcc import Lpcc
 from sidtool.features.mfcc import Mfcc
 from sidtool.features.pfs import Pfs
-from sidtool.features.vad import active_frames, frame_levels
+from sidtool.features.vad import NoSpeechError, active_frames, frame_levels
 
 FRONT_ENDS = [Pfs, Lpcc, Mfcc]
 PREDICTOR = np.array([1.3, -0.8, 0.35, -0.2])

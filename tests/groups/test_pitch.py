@@ -7,10 +7,10 @@ import soxr
 from sidtool.corpus.audio import read_audio
 from sidtool.corpus.voices import call, make_voice
 from sidtool.errors import SidtoolError
-from sidtool.features.base import NoSpeechError
 from sidtool.features.f0 import highest_peak, normalised_autocorrelation, real_cepstrum
 from sidtool.features.pitch import Pitch, median_filter
 from sidtool.features.spectrum import power_spectrum
+from sidtool.features.vad import NoSpeechError
 
 
 def harmonics(f0, rate=8000, seconds=0.5):

@@ -4,8 +4,8 @@ import pytest
 from sidtool.corpus.voices import make_voice, speak
 from sidtool.corpus.writer import write_wav
 from sidtool.errors import SidtoolError
-from sidtool.features.base import NoSpeechError
 from sidtool.features.lowpass import low_passed, response
+from sidtool.features.vad import NoSpeechError
 from sidtool.features.voiceprint import VoicePrint
 
 
