@@ -21,7 +21,8 @@ die() {
 # Prints the process id of one of FOLDER's daemons, if it runs. An id may have been used again.
 pid_of() {
   local pid
-  [[ -s $state/$1.pid ]] && pid=$(<"$state/$1.pid") &&
+  # A stopping daemon removes the file, and $(<FILE) on a missing one would end this script.
+  pid=$(cat -- "$state/$1.pid" 2>/dev/null) && [[ -n $pid ]] &&
     grep -qsaF -- "$state/" "/proc/$pid/cmdline" && echo "$pid"
 }
 
@@ -46,8 +47,8 @@ stop() {
   fi
   for daemon in "${DAEMONS[@]}"; do
     if pid=$(pid_of "$daemon"); then
-      kill "$pid"
-      await has_stopped "$daemon" || kill -9 "$pid"
+      kill "$pid" || true # It may have just ended.
+      await has_stopped "$daemon" || kill -9 "$pid" || true
     fi
   done
 }
