@@ -25,6 +25,12 @@ def setting(
     return field(default=default, metadata=metadata, compare=must_match)
 
 
+def inherited(owner: type["Settings"], name: str, default: T) -> T:
+    """The setting `name` of `owner`, with its help and limits but another default."""
+    (item,) = (item for item in fields(owner) if item.name == name)
+    return field(default=default, metadata=item.metadata, compare=item.compare)
+
+
 def flag(name: str) -> str:
     """The command-line spelling of a setting's name."""
     return "--" + name.replace("_", "-")

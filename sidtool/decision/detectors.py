@@ -13,7 +13,7 @@ from sidtool.models.base import Bank, Parameters, Speech, generator
 from sidtool.models.em import Em
 from sidtool.models.gmm import Gmm
 from sidtool.parallel import ordered_map
-from sidtool.settings import setting
+from sidtool.settings import inherited, setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,10 +80,8 @@ class Dialect(Em, Detector):
     needs_labels = True
 
     # A region has far more speech than a speaker, so its model can be sharper.
-    tolerance: float = setting(0.005, "Stop EM when a frame's log likelihood gains less.", least=0)
-    variance_floor: float = setting(
-        0.1, "Least variance, as a share of the training data's.", least=1e-4, most=1
-    )
+    tolerance: float = inherited(Em, "tolerance", 0.005)
+    variance_floor: float = inherited(Em, "variance_floor", 0.1)
 
     def fit(self, enrollment: Enrollment, *, seed: int, jobs: int | None) -> Groups:
         regions = TrueRegion().fit(enrollment, seed=seed, jobs=jobs)

@@ -10,7 +10,7 @@ from sidtool.features.dynamics import delta
 from sidtool.models.base import Parameters, Speech
 from sidtool.models.em import Em
 from sidtool.models.gaussian import Mixture
-from sidtool.settings import setting
+from sidtool.settings import inherited, setting
 
 PIECE_FRAMES = 300
 SAMPLE_FRAMES = 64_000
@@ -23,15 +23,11 @@ FEWEST_MIXTURES = 16
 class Background(Em):
     """The settings of the background model, for the back ends that rest on one to inherit."""
 
-    mixtures: int = setting(64, "Gaussians in a mixture.", least=1, most=2048)
-    iterations: int = setting(7, "Most EM iterations.", least=1)
-    tolerance: float = setting(0.02, "Stop EM when a frame's log likelihood gains less.", least=0)
-    variance_floor: float = setting(
-        0.2, "Least variance, as a share of the training data's.", least=1e-4, most=1
-    )
-    frames_per_mixture: int = setting(
-        400, "Use fewer mixtures where there are fewer frames than this for each.", least=2
-    )
+    mixtures: int = inherited(Em, "mixtures", 64)
+    iterations: int = inherited(Em, "iterations", 7)
+    tolerance: float = inherited(Em, "tolerance", 0.02)
+    variance_floor: float = inherited(Em, "variance_floor", 0.2)
+    frames_per_mixture: int = inherited(Em, "frames_per_mixture", 400)
     delta_columns: int = setting(41, "Append the deltas of this many first columns.", least=0)
 
     def extended(self, vectors: Array) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from sidtool.arrays import Array
 from sidtool.models.background import pieces
 from sidtool.models.base import Bank, Parameters, Speech, generator
+from sidtool.models.em import Em
 from sidtool.models.subspace import (
     Enroller,
     Offsets,
@@ -20,7 +21,7 @@ from sidtool.models.subspace import (
     principal_axes,
     unit,
 )
-from sidtool.settings import setting
+from sidtool.settings import inherited, setting
 
 RELEVANCE = 16.0
 PIECES_PER_AXIS = 2
@@ -33,7 +34,7 @@ LEAST_VARIANCE = 1e-4
 class Plda(Subspace):
     name = "plda"
 
-    mixtures: int = setting(16, "Gaussians in a mixture.", least=1, most=2048)
+    mixtures: int = inherited(Em, "mixtures", 16)
     rank: int = setting(200, "Most dimensions of the subspace.", least=1, most=1000)
 
     def fit_shared(
