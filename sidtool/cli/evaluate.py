@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from sidtool.cli import options
-from sidtool.evaluation.results import sheets
 from sidtool.evaluation.summary import LABELS, Measures
+from sidtool.report.results import sheets
 from sidtool.steps.evaluate import evaluate
 
 

@@ -10,7 +10,7 @@ import click
 from sidtool.cli import options
 from sidtool.decision.clusters import Clusters
 from sidtool.decision.groups import DETECTORS
-from sidtool.evaluation.sheets import Sheet
+from sidtool.report.sheets import Sheet
 from sidtool.steps.group import group
 
 LISTED_GROUPS = 12

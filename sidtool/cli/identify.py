@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from sidtool.cli import options
-from sidtool.evaluation.sheets import printable
+from sidtool.report.sheets import printable
 from sidtool.steps.identify import TOP, Identification, identify
 
 

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from sidtool.archive.shards import Shard
 from sidtool.settings import Registry, S, flag
-from sidtool.steps.shards import Shard
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from sidtool.cli import options
-from sidtool.evaluation.selection_report import ranking_sheet
+from sidtool.report.selection_report import ranking_sheet
 from sidtool.steps.select import select
 
 

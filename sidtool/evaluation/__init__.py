@@ -1,1 +1,1 @@
-"""Metrics, significance tests, plots and reports."""
+"""Metrics and significance tests."""

@@ -16,7 +16,7 @@ COMPARABLE = (ScoreType.NORMALISED, ScoreType.CALIBRATED)
 
 
 @dataclass(frozen=True)
-class Tradeoff:
+class DetCurve:
     """The corners of the exact ROC, as shares, from accepting every pair to accepting none."""
 
     misses: Array
@@ -47,7 +47,7 @@ def why_no_detection(system: System) -> str | None:
     return None
 
 
-def tradeoff(system: System) -> Tradeoff:
+def det_curve(system: System) -> DetCurve:
     """Misses against false accepts over all pairs. One without a score is always rejected.
 
     The curve turns only at the target scores, so the others are counted between those, a block
@@ -66,7 +66,7 @@ def tradeoff(system: System) -> Tradeoff:
     scored_others = system.outcomes["candidates"].sum() - len(scores)
     misses = targets - np.array([targets, len(scores), *found.ravel(), 0])
     false_accepts = np.array([non_targets, scored_others, *(accepted - found).ravel(), 0])
-    return Tradeoff(misses / targets, false_accepts / non_targets, targets, non_targets)
+    return DetCurve(misses / targets, false_accepts / non_targets, targets, non_targets)
 
 
 def cllr(system: System) -> float:

@@ -139,7 +139,7 @@ def _detection(system: System, measures: Measures) -> Figures:
         raise SidtoolError(f"{system.name}: no EER, minDCF or Cllr: {reason}")
     if reason:
         return {"eer": None, "min_dcf": None, "cllr": None, "no_detection": reason}
-    curve = detection.tradeoff(system)
+    curve = detection.det_curve(system)
     calibrated = system.score_type is ScoreType.CALIBRATED
     return {
         "eer": curve.equal_error_rate(),

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sidtool.archive.selection import Selection
 from sidtool.arrays import Array
 from sidtool.decision.fusion import Weighting, learn_weighting
 from sidtool.decision.threshold import LOG_HAZARDS, threshold_curve
@@ -17,7 +18,6 @@ from sidtool.models.base import Speech, generator
 from sidtool.models.fusion import Fusion
 from sidtool.parallel import ordered_map
 from sidtool.steps.crossval import fit, hold_out
-from sidtool.steps.selection import Selection
 from sidtool.tables import positions, text
 
 FEWEST_VOICES = 8

@@ -9,6 +9,7 @@ import numpy as np
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.pieces import FeatureView
 from sidtool.archive.scores import write_scores
+from sidtool.archive.selection import Selection
 from sidtool.arrays import Array
 from sidtool.decision.ranking import Coverage, Ranking, search
 from sidtool.errors import SidtoolError
@@ -16,7 +17,6 @@ from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import BackEnd, Bank, Parameters
 from sidtool.models.gmm import Gmm
 from sidtool.steps.score import rank_in_parts
-from sidtool.steps.selection import Selection
 from sidtool.steps.train import enrollment, fit_speakers, training_config
 from sidtool.tables import concatenate, positions, take, text
 

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from sidtool.archive.base import kind_of
+from sidtool.archive.checks import count_overlap
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.models import SOURCE_LABELS, ModelArchive
 from sidtool.archive.scores import ScoreArchive
@@ -16,7 +17,6 @@ from sidtool.decision.delta import best_delta, second_opinions
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath
 from sidtool.models.base import BackEnd
-from sidtool.steps.checks import count_overlap
 from sidtool.steps.crossval import crossval
 from sidtool.steps.train import enrollment
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from sidtool.archive.scores import ScoreArchive
+from sidtool.archive.systems import system_of
 from sidtool.errors import SidtoolError, counted
-from sidtool.evaluation.overview import overview
-from sidtool.evaluation.page import require_page_name, write_report
 from sidtool.evaluation.summary import Figures, Measures, summarise
 from sidtool.files import StrPath, refuse_input_as_output
-from sidtool.steps.systems import system_of
+from sidtool.report.overview import overview
+from sidtool.report.page import require_page_name, write_report
 
 log = logging.getLogger(__name__)
 

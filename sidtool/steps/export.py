@@ -5,8 +5,8 @@ import os
 from sidtool.archive.base import kind_of
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, refuse_input_as_output
-from sidtool.steps.export_features import FEATURE_FORMATS, export_features
-from sidtool.steps.export_scores import SCORE_FORMATS, export_scores
+from sidtool.interchange.export_features import FEATURE_FORMATS, export_features
+from sidtool.interchange.export_scores import SCORE_FORMATS, export_scores
 
 FORMATS = tuple(dict.fromkeys(FEATURE_FORMATS + SCORE_FORMATS))
 

@@ -9,15 +9,15 @@ import numpy as np
 
 from sidtool.archive.base import Config
 from sidtool.archive.features import write_features
+from sidtool.archive.shards import Shard
 from sidtool.arrays import Array
 from sidtool.corpus.audio import read_audio
+from sidtool.corpus.batch import Processed, map_utterances, raise_or_skip
 from sidtool.corpus.reader import read_corpus
-from sidtool.corpus.survey import Visit, raise_or_skip, survey
 from sidtool.corpus.utterance import Utterance, by_recording
 from sidtool.errors import SidtoolError
 from sidtool.features.base import FrontEnd
 from sidtool.files import StrPath
-from sidtool.steps.shards import Shard
 from sidtool.tables import Table, text
 
 
@@ -46,7 +46,7 @@ def extract(
     if shard:
         config = shard.mark(config, [(u.id, u.speaker, u.source, u.start, u.end) for u in corpus])
         recordings = recordings[shard.cut(len(recordings), "recordings")]
-    parts = survey(
+    parts = map_utterances(
         recordings,
         lambda _, samples: front_end.extract(samples),
         rate=front_end.rate,
@@ -54,31 +54,33 @@ def extract(
         jobs=jobs,
         label="extract",
     )
-    write_visits(output, config, front_end.columns(), parts, skip_bad=skip_bad)
+    write_processed(output, config, front_end.columns(), parts, skip_bad=skip_bad)
 
 
-def write_visits(
+def write_processed(
     output: StrPath,
     config: Config,
     columns: Sequence[str],
-    parts: Iterable[Sequence[Visit[Array]]],
+    parts: Iterable[Sequence[Processed[Array]]],
     *,
     skip_bad: bool,
 ) -> None:
-    """Write the visits' vectors as a feature archive, or raise for every bad or doubled one."""
+    """Write the utterances' vectors as a feature archive, or raise for every bad or doubled one."""
     nothing = np.empty((0, len(columns)), np.float32)
 
     def stored() -> Iterator[tuple[Table, list[Array]]]:
-        visits: list[Visit[None]] = []
+        processed: list[Processed[None]] = []
         for part in parts:
-            visits += [Visit(one.utterance, None, one.digest, one.end, one.problem) for one in part]
+            processed += [
+                Processed(one.utterance, None, one.digest, one.end, one.problem) for one in part
+            ]
             yield _labels(part), [nothing if one.result is None else one.result for one in part]
-        raise_or_skip(visits, skip_bad=skip_bad, is_shard="shard" in config)
+        raise_or_skip(processed, skip_bad=skip_bad, is_shard="shard" in config)
 
     write_features(output, config, columns, stored())
 
 
-def _labels(part: Sequence[Visit[Array]]) -> Table:
+def _labels(part: Sequence[Processed[Array]]) -> Table:
     """The rows of a feature archive's utterance table."""
     given = ("id", "speaker", "gender", "region", "source")
     return {name: text(str(getattr(one.utterance, name)) for one in part) for name in given} | {

@@ -9,13 +9,13 @@ from contextlib import ExitStack
 import numpy as np
 
 from sidtool.archive.base import Archive
+from sidtool.archive.development import derived_config, require_development, require_values
 from sidtool.archive.scores import BLOCK_SCORES, ScoreArchive, write_scores
 from sidtool.arrays import Array, blocks
 from sidtool.decision.fusion import Weighting, common_scores, learn_weighting, ranked
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import ScoreType
-from sidtool.steps.development import derived_config, require_development, require_values
 
 log = logging.getLogger(__name__)
 

@@ -10,14 +10,14 @@ import numpy as np
 from sidtool.archive.models import SOURCE_LABELS
 from sidtool.archive.people import KEPT_LABELS
 from sidtool.archive.pieces import FeatureView, ScratchRows
+from sidtool.archive.selection import Selection
 from sidtool.arrays import Array, Rows, blocks, offsets_of
+from sidtool.corpus.batch import Processed, map_utterances, raise_or_skip
 from sidtool.corpus.duplicates import duplicate_problems
-from sidtool.corpus.survey import Visit, raise_or_skip, survey
 from sidtool.corpus.utterance import Utterance, by_recording
 from sidtool.errors import raise_all
 from sidtool.features.stack import FRAMES_PER_SECOND, Stack
 from sidtool.models.background import PIECE_FRAMES, pieces
-from sidtool.steps.selection import Selection
 from sidtool.tables import Table, rows_by, take
 
 log = logging.getLogger(__name__)
@@ -86,18 +86,18 @@ class Gathered:
             order = np.argsort(np.arange(len(cut)) * GOLDEN % 1)[: MOST_FRAMES // PIECE_FRAMES]
             return [(number, cut[number]) for number in order.tolist()]
 
-        visits: list[Visit[range]] = []
+        processed: list[Processed[range]] = []
         rate = self.front_end.rate
-        for part in survey(
+        for part in map_utterances(
             by_recording(corpus), analyse, rate=rate, channel=channel, jobs=jobs, label="extract"
         ):
-            visits += map(self._store, part)
-        visits = self._without_enrolled_lenders(visits)
-        raise_or_skip(visits, skip_bad=skip_bad)
-        for visit in visits:
-            if not visit.result and not visit.problem:
-                log.warning("skipped %s: no speech, only hum, tones or noise", visit.utterance.name)
-        return self._accept([visit for visit in visits if visit.result])
+            processed += map(self._store, part)
+        processed = self._without_enrolled_lenders(processed)
+        raise_or_skip(processed, skip_bad=skip_bad)
+        for item in processed:
+            if not item.result and not item.problem:
+                log.warning("skipped %s: no speech, only hum, tones or noise", item.utterance.name)
+        return self._accept([item for item in processed if item.result])
 
     def voices(self, most_frames: int = MOST_FRAMES) -> Selection:
         """Each voice's pieces, at most `most_frames` of them and from as many files as may be.
@@ -116,41 +116,43 @@ class Gathered:
             chosen.append(rows[np.sort(order[np.cumsum(counts) - counts < most_frames])])
         return Selection(view, list(groups), chosen)
 
-    def _store(self, visit: Visit[list[tuple[int, Array]]]) -> Visit[range]:
-        """Put a visit's pieces away, not yet wanted, and give their rows in their place."""
-        one, first = visit.utterance, len(self._counts)
-        for turn, (number, piece) in enumerate(visit.result or ()):
-            name = f"{visit.digest} {one.start:010.3f} {visit.end:010.3f} {number:05d}"
+    def _store(self, item: Processed[list[tuple[int, Array]]]) -> Processed[range]:
+        """Put a item's pieces away, not yet wanted, and give their rows in their place."""
+        one, first = item.utterance, len(self._counts)
+        for turn, (number, piece) in enumerate(item.result or ()):
+            name = f"{item.digest} {one.start:010.3f} {item.end:010.3f} {number:05d}"
             who = (one.speaker, one.gender, one.region)
-            self._labels.append((name, *who, visit.digest, one.start, visit.end, turn))
+            self._labels.append((name, *who, item.digest, one.start, item.end, turn))
             self._counts.append(len(piece))
             self._wanted.append(False)
             self.vectors.append(piece)
         rows = range(first, len(self._counts))
-        return Visit(one, rows, digest=visit.digest, end=visit.end, problem=visit.problem)
+        return Processed(one, rows, digest=item.digest, end=item.end, problem=item.problem)
 
-    def _without_enrolled_lenders(self, visits: Sequence[Visit[range]]) -> list[Visit[range]]:
+    def _without_enrolled_lenders(
+        self, processed: Sequence[Processed[range]]
+    ) -> list[Processed[range]]:
         """A background voice whose audio is also enrolled is that person, and no stranger."""
-        known = take(self.sources, self._same_recordings(visits))
-        pairs = [(visit.utterance.speaker, visit.digest) for visit in visits if visit.digest]
+        known = take(self.sources, self._same_recordings(processed))
+        pairs = [(item.utterance.speaker, item.digest) for item in processed if item.digest]
         pairs += zip(known["speaker"], known["audio"], strict=True)
         enrolled = {audio for name, audio in pairs if not name.startswith(LENDER)}
         doubles = {name for name, audio in pairs if name.startswith(LENDER) and audio in enrolled}
         self.forget(doubles)
-        return [visit for visit in visits if visit.utterance.speaker not in doubles]
+        return [item for item in processed if item.utterance.speaker not in doubles]
 
-    def _accept(self, visits: Sequence[Visit[range]]) -> int:
+    def _accept(self, processed: Sequence[Processed[range]]) -> int:
         """Want the pieces of the new utterances; raise if one is enrolled under another name."""
-        known = take(self.sources, self._same_recordings(visits))
+        known = take(self.sources, self._same_recordings(processed))
         earlier = list(zip(*(known[name] for name in SOURCE_LABELS), strict=True))
         seen, fresh, utterances = set(earlier), [], []
-        for visit in visits:
-            source = (visit.utterance.speaker, visit.digest, visit.utterance.start, visit.end)
+        for item in processed:
+            source = (item.utterance.speaker, item.digest, item.utterance.start, item.end)
             if source not in seen:
                 seen.add(source)
                 fresh.append(source)
-                utterances.append(visit.utterance)
-                for row in visit.result or ():
+                utterances.append(item.utterance)
+                for row in item.result or ():
                     self._wanted[row] = True
         old = [Utterance("", name, f"a recording in {self.path}") for name, *_ in earlier]
         old = [replace(one, start=source[2]) for one, source in zip(old, earlier, strict=True)]
@@ -164,8 +166,8 @@ class Gathered:
         self.sources = {n: np.concatenate([self.sources[n], added[n]]) for n in SOURCE_LABELS}
         return len(fresh)
 
-    def _same_recordings(self, visits: Sequence[Visit[range]]) -> Array:
-        return among(self.sources["audio"], {visit.digest for visit in visits})
+    def _same_recordings(self, processed: Sequence[Processed[range]]) -> Array:
+        return among(self.sources["audio"], {item.digest for item in processed})
 
 
 def _table(names: Sequence[str], rows: Sequence[tuple[object, ...]]) -> Table:

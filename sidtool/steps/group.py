@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from sidtool.archive.checks import count_overlap, require_same_front_end
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.scores import write_scores
+from sidtool.archive.selection import Selection
 from sidtool.arrays import Array, blocks
 from sidtool.decision.clusters import Clusters
 from sidtool.decision.detectors import Dialect
 from sidtool.decision.groups import NO_GROUP, Detector, Enrollment, Groups, likeliest
 from sidtool.decision.ranking import Coverage, Ranking
 from sidtool.errors import SidtoolError, some
+from sidtool.evaluation.groups import summarise
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import ScoreType
 from sidtool.parallel import ordered_map
-from sidtool.steps.checks import count_overlap, require_same_front_end
-from sidtool.steps.group_summary import summarise
 from sidtool.steps.score import TASK_SCORES
-from sidtool.steps.selection import Selection
 from sidtool.steps.train import enrollment
 from sidtool.tables import Table, concatenate, positions, take, text
 

@@ -12,10 +12,10 @@ import numpy as np
 from sidtool.archive.base import read
 from sidtool.archive.people import PeopleArchive
 from sidtool.arrays import Array, Rows
+from sidtool.corpus.batch import map_utterances, problems_of
 from sidtool.corpus.datadir import is_datadir
 from sidtool.corpus.reader import find_audio
 from sidtool.corpus.spool import part
-from sidtool.corpus.survey import problems_of, survey
 from sidtool.corpus.utterance import Utterance
 from sidtool.decision.ranking import Ranking, search
 from sidtool.decision.threshold import threshold_at
@@ -84,7 +84,7 @@ def identify(
     with PeopleArchive(people) as archive:
         judge = _Judge(archive, -math.inf if closed_set else _threshold(archive, false_accept), top)
         recordings = [[Utterance(path, "", path)] for path in find_audio(audio)]
-        parts = survey(
+        parts = map_utterances(
             recordings,
             lambda one, samples: list(judge.answers(one.source, samples, window)),
             rate=archive.front_end.rate,
@@ -92,16 +92,16 @@ def identify(
             jobs=jobs,
             label="identify",
         )
-        visits = [visit for some in parts for visit in some]
-    problems = problems_of(visits)[0]
+        processed = [item for some in parts for item in some]
+    problems = problems_of(processed)[0]
     if not skip_bad:
         raise_all(problems, "--skip-bad goes on without")
     for problem in problems:
         log.warning("skipped %s", problem)
     return [
         answer
-        for visit in visits
-        for answer in visit.result or [Identification(visit.utterance.source, reason="unusable")]
+        for item in processed
+        for answer in item.result or [Identification(item.utterance.source, reason="unusable")]
     ]
 
 

@@ -11,18 +11,18 @@ from itertools import chain
 
 import numpy as np
 
-from sidtool.archive import scripts
-from sidtool.archive.ark import read_ark
 from sidtool.archive.features import IMPORTED
-from sidtool.archive.matrices import BadMatrix, Entry
 from sidtool.arrays import Array
+from sidtool.corpus.batch import Processed
 from sidtool.corpus.datadir import read_speakers
-from sidtool.corpus.survey import Visit
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, counted, raise_all
 from sidtool.features.base import numbered
 from sidtool.files import StrPath, refuse_input_as_output
-from sidtool.steps.extract import write_visits
+from sidtool.interchange import scripts
+from sidtool.interchange.ark import read_ark
+from sidtool.interchange.matrices import BadMatrix, Entry
+from sidtool.steps.extract import write_processed
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ def import_features(
         first, entries = _first_usable(entries, path)
         dimension = first.matrix.shape[1]
         front_end = {"name": IMPORTED, "dimension": dimension, "label": label or first.stored.kind}
-        write_visits(
+        write_processed(
             output,
             {"front_end": front_end, "data": os.fspath(source), "vad": vad and os.fspath(vad)},
             numbered("f", dimension),
@@ -126,7 +126,7 @@ def _matched(
     utt2spk: StrPath,
     first: Entry,
     voiced: Callable[[Entry], Array] | None,
-) -> Iterator[Visit[Array]]:
+) -> Iterator[Processed[Array]]:
     """Each entry with its speaker; then each utterance that had no entry, as a bad one."""
     waiting = dict(speakers)
     problems = []
@@ -145,7 +145,7 @@ def _matched(
     raise_all(problems)
     for one in waiting.values():
         problem = f"{one.origin}: {one.id!r} has no features; compute them or remove the line"
-        yield Visit(one, problem=problem)
+        yield Processed(one, problem=problem)
 
 
 def _nature(entry: Entry) -> str:
@@ -154,7 +154,7 @@ def _nature(entry: Entry) -> str:
 
 def _visit(
     entry: Entry, utterance: Utterance, voiced: Callable[[Entry], Array] | None
-) -> Visit[Array]:
+) -> Processed[Array]:
     start = entry.ranges[0].start * FRAME_SECONDS if entry.ranges else 0.0
     end = start + len(entry.matrix) * FRAME_SECONDS
     if entry.ranges:
@@ -168,8 +168,8 @@ def _visit(
         if not np.isfinite(vectors).all():
             raise BadMatrix("holds NaN or infinity; compute it again or remove it")
     except BadMatrix as error:
-        return Visit(utterance, problem=f"{entry.origin}: {error}")
-    return Visit(utterance, vectors, entry.stored.digest, end)
+        return Processed(utterance, problem=f"{entry.origin}: {error}")
+    return Processed(utterance, vectors, entry.stored.digest, end)
 
 
 def _voiced(script: scripts.Script) -> Callable[[Entry], Array]:
@@ -195,9 +195,9 @@ def _voiced(script: scripts.Script) -> Callable[[Entry], Array]:
     return mask
 
 
-def _in_parts(results: Iterable[Visit[Array]]) -> Iterator[list[Visit[Array]]]:
+def _in_parts(results: Iterable[Processed[Array]]) -> Iterator[list[Processed[Array]]]:
     """Runs of utterances that are worth one write."""
-    part: list[Visit[Array]] = []
+    part: list[Processed[Array]] = []
     size = 0
     for one in results:
         if size >= PART_BYTES:

@@ -8,6 +8,7 @@ from operator import add
 
 import numpy as np
 
+from sidtool.archive.development import derived_config, require_development, require_values
 from sidtool.archive.scores import ScoreArchive, write_scores
 from sidtool.arrays import Array
 from sidtool.decision.fusion import ranked
@@ -16,7 +17,6 @@ from sidtool.decision.ranking import Coverage, Ranking
 from sidtool.errors import SidtoolError, some
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import ScoreType
-from sidtool.steps.development import derived_config, require_development, require_values
 from sidtool.tables import positions
 
 

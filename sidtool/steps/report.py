@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from sidtool.errors import SidtoolError
-from sidtool.evaluation import results
-from sidtool.evaluation.description import Description, Settings, fill, steps_of
-from sidtool.evaluation.grid import as_panel, grid
-from sidtool.evaluation.overview import RATE, rates_panel
-from sidtool.evaluation.page import Section, require_page_name, write_report
-from sidtool.evaluation.plots import Chart, Panel, Series
-from sidtool.evaluation.sheets import Cell, Sheet
 from sidtool.evaluation.summary import Measures, describe, summarise
 from sidtool.evaluation.views import require_same_trials
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.parallel import ordered_map
-from sidtool.steps.experiments import Experiment
+from sidtool.report import results
+from sidtool.report.description import Description, Settings, fill, steps_of
+from sidtool.report.experiments import Experiment
+from sidtool.report.grid import as_panel, grid
+from sidtool.report.overview import RATE, rates_panel
+from sidtool.report.page import Section, require_page_name, write_report
+from sidtool.report.plots import Chart, Panel, Series
+from sidtool.report.sheets import Cell, Sheet
 from sidtool.tomlfile import read_toml
 
 log = logging.getLogger(__name__)

@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
+from sidtool.archive.checks import overlapping
 from sidtool.arrays import Array
+from sidtool.corpus.batch import Processed, map_utterances, problems_of
 from sidtool.corpus.datadir import fill_datadir, refuse_output_among_speakers
 from sidtool.corpus.lists import as_key
 from sidtool.corpus.reader import describe, read_corpus
-from sidtool.corpus.survey import Visit, problems_of, survey
 from sidtool.corpus.utterance import Utterance, by_recording, by_speaker
 from sidtool.corpus.writer import generated_folder, write_wav
 from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath
 from sidtool.parallel import ordered_map
-from sidtool.steps.checks import overlapping
 from sidtool.tables import Table, text
 
 log = logging.getLogger(__name__)
@@ -51,11 +51,11 @@ def prepare_voiceprint(
     sources = [one.source for part in parts.values() for own in part.values() for one in own]
     with generated_folder(out, [*roots.values(), *sources]) as draft:
 
-        def decode(number: int) -> tuple[dict[str, list[Visit[Array]]], list[str]]:
-            visits, pieces, short = {}, [], []
+        def decode(number: int) -> tuple[dict[str, list[Processed[Array]]], list[str]]:
+            processed, pieces, short = {}, [], []
             for part, count in PIECES.items():
                 wanted = count * PIECE_SECONDS * rate
-                samples, visits[part] = _first(parts[part][names[number]], wanted, rate)
+                samples, processed[part] = _first(parts[part][names[number]], wanted, rate)
                 pieces += np.array_split(samples, count)
                 if len(samples) < LEAST_SHARE * wanted:
                     short.append(
@@ -64,10 +64,10 @@ def prepare_voiceprint(
                     )
             for position, piece in enumerate(pieces):
                 write_wav(draft / _audio_path(number, position), piece, rate)
-            return visits, short
+            return processed, short
 
         decoded = list(ordered_map(decode, range(len(names)), jobs=jobs, label="decode"))
-        used = {part: [one for visits, _ in decoded for one in visits[part]] for part in PIECES}
+        used = {part: [one for parts, _ in decoded for one in parts[part]] for part in PIECES}
         _check_originals(used, roots["enroll"])
         raise_all([line for _, short in decoded for line in short], "add audio, or remove them")
         firsts = [own[0] for own in parts["enroll"].values()]
@@ -80,31 +80,31 @@ def prepare_voiceprint(
 
 def _first(
     utterances: Sequence[Utterance], wanted: int, rate: int
-) -> tuple[Array, list[Visit[Array]]]:
-    """Up to `wanted` samples of the utterances end to end, and the visits that gave them."""
+) -> tuple[Array, list[Processed[Array]]]:
+    """Up to `wanted` samples of the utterances end to end, and the processed that gave them."""
     samples = np.empty(0, np.float32)
-    visits: list[Visit[Array]] = []
+    processed: list[Processed[Array]] = []
     for recording in by_recording(utterances):
         if len(samples) == wanted:
             break
-        (part,) = survey([recording], lambda _, rows: rows[:wanted], rate=rate, jobs=1)
-        heard = [visit.result for visit in part if visit.result is not None]
+        (part,) = map_utterances([recording], lambda _, rows: rows[:wanted], rate=rate, jobs=1)
+        heard = [item.result for item in part if item.result is not None]
         samples = np.concatenate([samples, *heard])[:wanted]
-        visits += [replace(visit, result=None) for visit in part]
-    return samples, visits
+        processed += [replace(item, result=None) for item in part]
+    return samples, processed
 
 
-def _check_originals(used: dict[str, list[Visit[Array]]], origin: str) -> None:
+def _check_originals(used: dict[str, list[Processed[Array]]], origin: str) -> None:
     """Raise for bad or doubled audio. Once it is cut afresh, no later step could tell a copy."""
     for problems in problems_of([*used["enroll"], *used["test"]]):
         raise_all(problems)
 
-    def spans(visits: Sequence[Visit[Array]]) -> Table:
+    def spans(processed: Sequence[Processed[Array]]) -> Table:
         return {
-            "id": text(visit.utterance.id for visit in visits),
-            "audio": text(visit.digest for visit in visits),
-            "start": np.array([visit.utterance.start for visit in visits]),
-            "end": np.array([visit.end for visit in visits]),
+            "id": text(item.utterance.id for item in processed),
+            "audio": text(item.digest for item in processed),
+            "start": np.array([item.utterance.start for item in processed]),
+            "end": np.array([item.end for item in processed]),
         }
 
     if shared := len(overlapping(spans(used["enroll"]), spans(used["test"]))):

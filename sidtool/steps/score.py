@@ -8,9 +8,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from sidtool.archive.base import Config
+from sidtool.archive.checks import count_overlap, require_same_front_end
 from sidtool.archive.features import IMPORTED, FeatureArchive
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
+from sidtool.archive.selection import Selection
+from sidtool.archive.shards import Shard
+from sidtool.archive.short_lists import candidates_in, listed_trials
 from sidtool.arrays import Array, batches
 from sidtool.corpus.folders import AUDIO_SUFFIXES
 from sidtool.decision import pruning
@@ -21,10 +25,6 @@ from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import Scorer, Speech
 from sidtool.models.likelihood import Likelihoods
 from sidtool.parallel import ordered_map
-from sidtool.steps.checks import count_overlap, require_same_front_end
-from sidtool.steps.selection import Selection
-from sidtool.steps.shards import Shard
-from sidtool.steps.short_lists import candidates_in, listed_trials
 
 TASK_VECTORS = 4096
 TASK_SCORES = 1 << 20

@@ -11,16 +11,16 @@ from typing import Any
 import numpy as np
 
 from sidtool.archive.features import FeatureArchive
+from sidtool.archive.selection import Selection
 from sidtool.arrays import Array, offsets_of
 from sidtool.errors import SidtoolError, some
 from sidtool.evaluation.fisher import separation, total_fisher
-from sidtool.evaluation.page import require_page_name, write_report
 from sidtool.evaluation.pca import principal_components
-from sidtool.evaluation.selection_report import sections
 from sidtool.files import StrPath, refuse_input_as_output, write_text
 from sidtool.models.base import Parameters, Speech, generator
 from sidtool.models.template import Moments, standardise
-from sidtool.steps.selection import Selection
+from sidtool.report.page import require_page_name, write_report
+from sidtool.report.selection_report import sections
 from sidtool.steps.train import enrollment
 
 log = logging.getLogger(__name__)

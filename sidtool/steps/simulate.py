@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from sidtool.arrays import Rows, blocks
+from sidtool.corpus.batch import map_utterances, raise_or_skip
 from sidtool.corpus.datadir import fill_datadir, refuse_output_among_speakers
 from sidtool.corpus.decode import BLOCK_SAMPLES
 from sidtool.corpus.reader import describe, read_corpus
 from sidtool.corpus.seeds import generator
-from sidtool.corpus.survey import raise_or_skip, survey
 from sidtool.corpus.telephone import RATE, Line, transmit
 from sidtool.corpus.utterance import Utterance, by_recording
 from sidtool.corpus.writer import generated_folder, write_wav
@@ -53,13 +53,13 @@ def simulate(
             heard = transmit(clean, random, line=line, codec=codec)
             write_wav(draft / _audio_path(utterance), heard, RATE)
 
-        parts = survey(
+        parts = map_utterances(
             recordings, place_call, rate=RATE, channel=channel, jobs=jobs, label="simulate"
         )
-        visits = [visit for part in parts for visit in part]
+        processed = [item for part in parts for item in part]
         # After their own lines, copies of one file would differ: this is the last chance to tell.
-        raise_or_skip(visits, skip_bad=skip_bad)
-        kept = [visit.utterance for visit in visits if not visit.problem]
+        raise_or_skip(processed, skip_bad=skip_bad)
+        kept = [item.utterance for item in processed if not item.problem]
         home = Path(out).resolve()
         written = [
             replace(each, source=str(home / _audio_path(each)), start=0.0, end=None)

@@ -8,13 +8,13 @@ import numpy as np
 from sidtool.archive.base import Config, create
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.models import store_models
+from sidtool.archive.selection import Selection
+from sidtool.archive.shards import Shard
 from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import BackEnd, Bank, Parameters, generator
 from sidtool.models.gmm import Gmm
 from sidtool.parallel import ordered_map
-from sidtool.steps.selection import Selection
-from sidtool.steps.shards import Shard
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from sidtool.arrays import Rows
+from sidtool.corpus.batch import map_utterances, problems_of
 from sidtool.corpus.reader import scan_corpus
-from sidtool.corpus.survey import problems_of, survey
 from sidtool.corpus.utterance import Utterance, by_recording
 from sidtool.features.pfs import Pfs
 from sidtool.files import StrPath
@@ -42,17 +42,17 @@ def validate(
         front_end.extract(samples)
 
     corpus, problems = scan_corpus(data, allow_commands=allow_commands)
-    parts = survey(
+    parts = map_utterances(
         by_recording(corpus), analyse, rate=rate, channel=channel, jobs=jobs, label="validate"
     )
-    visits = [visit for part in parts for visit in part]
-    unusable, doubled = problems_of(visits)
-    good = [visit for visit in visits if not visit.problem]
+    processed = [item for part in parts for item in part]
+    unusable, doubled = problems_of(processed)
+    good = [item for item in processed if not item.problem]
     seconds = dict.fromkeys(sorted(each.speaker for each in corpus), 0.0)
-    for visit in good:
-        seconds[visit.utterance.speaker] += visit.end - visit.utterance.start
-    people = {visit.utterance.speaker: visit.utterance for visit in good}.values()
-    files = {visit.utterance.source: visit.file_rate for visit in good}
+    for item in good:
+        seconds[item.utterance.speaker] += item.end - item.utterance.start
+    people = {item.utterance.speaker: item.utterance for item in good}.values()
+    files = {item.utterance.source: item.file_rate for item in good}
     return Validation(
         problems=problems + unusable + doubled,
         speakers=len(people),

@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
-from sidtool.evaluation.spreadsheet import write_csv
+from sidtool.interchange.spreadsheet import write_csv
 
 HOSTILE = ["<script>alert(1)</script>", "=cmd()", "$\\bad{$", '"><img src=x>', "_李 雷", "x" * 240]
 HEAD = """

@@ -7,8 +7,8 @@ import pytest
 
 from sidtool.cli.main import run
 from sidtool.errors import SidtoolError
-from sidtool.evaluation.description import Description
-from sidtool.steps.experiments import Experiment
+from sidtool.report.description import Description
+from sidtool.report.experiments import Experiment
 
 COMMANDS = """
 prepare synthetic --speakers 12 --jobs 1 tree

@@ -8,7 +8,7 @@ from sidtool.decision.clusters import Clusters, Gaussians, scatter
 from sidtool.decision.detectors import Dialect, MeanPitch, PlpPeaks
 from sidtool.decision.groups import NO_GROUP, Enrollment, Groups, likeliest
 from sidtool.errors import SidtoolError
-from sidtool.steps.group_summary import summarise
+from sidtool.evaluation.groups import summarise
 from sidtool.tables import text
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sidtool.archive import ark, htk
+from sidtool.interchange import ark, htk
 from tests.archive.world import SPEAKERS, assert_same, contents, matrices
 
 RANKING = ["candidates", "scores", "offsets", "trials/id", "trials/speaker", "speakers/id"]

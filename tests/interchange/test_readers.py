@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from sidtool.archive import ark, htk
-from sidtool.archive.matrices import BadMatrix
 from sidtool.errors import SidtoolError
+from sidtool.interchange import ark, htk
+from sidtool.interchange.matrices import BadMatrix
 
 pytestmark = pytest.mark.filterwarnings("error")
 

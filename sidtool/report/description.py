@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sidtool.errors import SidtoolError
-from sidtool.evaluation.plots import KINDS
+from sidtool.report.plots import KINDS
 
 Settings = dict[str, Any]
 PLACEHOLDER = re.compile(r"\{(\w+)\}")

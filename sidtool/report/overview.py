@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from sidtool.decision.ranking import Coverage
-from sidtool.evaluation import detection, identification, results, views
-from sidtool.evaluation.page import Section
-from sidtool.evaluation.plots import Chart, Panel, Series
-from sidtool.evaluation.sheets import Sheet
+from sidtool.evaluation import detection, identification, views
 from sidtool.evaluation.summary import Figures
 from sidtool.evaluation.system import System
 from sidtool.models.base import ScoreType
+from sidtool.report import results
+from sidtool.report.page import Section
+from sidtool.report.plots import Chart, Panel, Series
+from sidtool.report.sheets import Sheet
 
 RATE = "Identification rate (%)"
 CMC_PLACES = 100
@@ -96,7 +97,7 @@ def _det(systems: Sequence[System], figures: Sequence[Figures], trials: str) -> 
         if reason := detection.why_no_detection(system):
             caption.append(f"{system.name} has no curve: {reason}.")
             continue
-        curve = detection.tradeoff(system)
+        curve = detection.det_curve(system)
         # The scale stretches both ends, so the corners that are kept crowd towards them.
         steps = np.geomspace(1, len(curve.misses), DET_POINTS).round().astype(int)
         corners = np.union1d(steps - 1, len(curve.misses) - steps)

@@ -6,12 +6,12 @@ import numpy as np
 
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive
+from sidtool.archive.selection import Selection
+from sidtool.archive.trial_lists import listed_pairs
 from sidtool.arrays import Array
 from sidtool.corpus.lists import read_trials
 from sidtool.errors import SidtoolError, some
 from sidtool.files import StrPath
-from sidtool.steps.selection import Selection
-from sidtool.steps.trial_lists import listed_pairs
 from sidtool.tables import positions, text
 
 

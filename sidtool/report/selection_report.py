@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from sidtool.evaluation.fisher import SAFE_RATIO
-from sidtool.evaluation.page import Section
-from sidtool.evaluation.plots import Chart, Panel, Series
-from sidtool.evaluation.sheets import Sheet
+from sidtool.report.page import Section
+from sidtool.report.plots import Chart, Panel, Series
+from sidtool.report.sheets import Sheet
 
 CLASSES = ("all", "women", "men")
 

@@ -5,8 +5,8 @@ from io import BufferedReader
 
 import numpy as np
 
-from sidtool.archive.matrices import BadMatrix, check_shape, read_values
 from sidtool.arrays import Array
+from sidtool.interchange.matrices import BadMatrix, check_shape, read_values
 
 HEADER = "iihH"  # Frames, frame period in 100 ns, bytes in a frame, parameter kind.
 USER = 9

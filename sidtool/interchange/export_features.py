@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from sidtool.archive import ark, htk
 from sidtool.archive.features import FeatureArchive
+from sidtool.archive.selection import Selection
 from sidtool.arrays import Array
 from sidtool.corpus.datadir import list_texts, speaker_tables
 from sidtool.corpus.lists import NOT_IN_NAMES
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, some
 from sidtool.files import StrPath, atomic_folder
-from sidtool.steps.selection import Selection
+from sidtool.interchange import ark, htk
 
 log = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from io import BufferedReader
 
 import numpy as np
 
-from sidtool.archive.matrices import BadMatrix, Entry, Stored, check_shape, read_values
 from sidtool.arrays import Array
 from sidtool.errors import SidtoolError
+from sidtool.interchange.matrices import BadMatrix, Entry, Stored, check_shape, read_values
 
 BINARY = b"\0B"
 MAX_KEY_BYTES = 4096

@@ -9,15 +9,15 @@ from functools import lru_cache
 from io import BufferedReader
 from pathlib import PurePath
 
-from sidtool.archive.ark import read_matrix
-from sidtool.archive.htk import read_htk
-from sidtool.archive.matrices import BadMatrix, Entry, Stored
 from sidtool.arrays import Array
 from sidtool.corpus.commands import CommandFailed, refusal, run_command
 from sidtool.corpus.lists import as_key, read_lines, read_table
 from sidtool.corpus.utterance import Command
 from sidtool.errors import raise_all
 from sidtool.files import StrPath
+from sidtool.interchange.ark import read_matrix
+from sidtool.interchange.htk import read_htk
+from sidtool.interchange.matrices import BadMatrix, Entry, Stored
 
 HTK_SUFFIXES = (".htk", ".fea", ".mfc", ".mfcc", ".plp", ".fbk", ".fbank", ".lpc")
 ROW_SLACK = 3  # Kaldi lets a range end this far past the last row, since segments are rounded.

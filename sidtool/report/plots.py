@@ -12,7 +12,7 @@ import numpy as np
 
 from sidtool.arrays import Array
 from sidtool.evaluation.identification import population_sizes
-from sidtool.evaluation.sheets import printable
+from sidtool.report.sheets import printable
 
 KINDS = ("line", "bar", "dots", "scatter")
 # Okabe and Ito's colours, which the colour-blind can tell apart; the markers differ too.

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sidtool.evaluation import results
-from sidtool.evaluation.plots import Panel, Series
-from sidtool.evaluation.sheets import Cell, Sheet
 from sidtool.evaluation.significance import spread
+from sidtool.report import results
+from sidtool.report.plots import Panel, Series
+from sidtool.report.sheets import Cell, Sheet
 
 
 @dataclass(frozen=True)

@@ -7,14 +7,14 @@ from itertools import chain
 import numpy as np
 
 from sidtool.archive.scores import ScoreArchive
+from sidtool.archive.trial_lists import listed_pairs
 from sidtool.arrays import Array, blocks
 from sidtool.corpus.lists import as_key, read_trials
 from sidtool.decision.ranking import Coverage
 from sidtool.errors import SidtoolError, counted
-from sidtool.evaluation import spreadsheet
 from sidtool.files import StrPath, text_file
+from sidtool.interchange import spreadsheet
 from sidtool.models.base import ScoreType
-from sidtool.steps.trial_lists import listed_pairs
 
 log = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ TASK_BYTES = 1 << 20  # Of audio files, for a worker at a time.
 
 
 @dataclass(frozen=True)
-class Visit(Generic[T]):
+class Processed(Generic[T]):
     """What became of one utterance: a result, or a problem."""
 
     utterance: Utterance
@@ -33,7 +33,7 @@ class Visit(Generic[T]):
     file_rate: int = 0
 
 
-def survey(
+def map_utterances(
     recordings: Sequence[Sequence[Utterance]],
     action: Callable[[Utterance, Rows], T],
     *,
@@ -41,20 +41,20 @@ def survey(
     channel: str | None = None,
     jobs: int | None = None,
     label: str = "",
-) -> Iterator[list[Visit[T]]]:
+) -> Iterator[list[Processed[T]]]:
     """Apply `action` to each utterance's samples, decoding each recording once; in batches.
 
     A SidtoolError from `action` becomes that utterance's problem, after its name.
     """
     check_channel(channel)
 
-    def one_recording(utterances: Sequence[Utterance]) -> Iterator[Visit[T]]:
+    def one_recording(utterances: Sequence[Utterance]) -> Iterator[Processed[T]]:
         try:
             audio = read_audio(utterances[0].source, rate=rate, channel=channel)
         except SidtoolError as error:
             first = utterances[0]
             where = f"{first.origin}: " if first.origin and first.is_whole else ""
-            yield from (Visit(each, problem=f"{where}{error}") for each in utterances)
+            yield from (Processed(each, problem=f"{where}{error}") for each in utterances)
             return
         for each in utterances:
             end, where, result, problem = each.start, "", None, ""
@@ -63,34 +63,36 @@ def survey(
                 result = action(each, audio.cut(each))
             except SidtoolError as error:
                 problem = f"{where}{error}"
-            yield Visit(each, result, audio.digest, end, problem, audio.file_rate)
+            yield Processed(each, result, audio.digest, end, problem, audio.file_rate)
 
-    def task(batch: range) -> list[Visit[T]]:
-        return [visit for index in batch for visit in one_recording(recordings[index])]
+    def task(batch: range) -> list[Processed[T]]:
+        return [item for index in batch for item in one_recording(recordings[index])]
 
     sizes = [_size(utterances[0].source) for utterances in recordings]
     return ordered_map(task, batches(sizes, TASK_BYTES), jobs=jobs, label=label)
 
 
-def problems_of(visits: Sequence[Visit[Any]]) -> tuple[list[str], list[str]]:
+def problems_of(processed: Sequence[Processed[Any]]) -> tuple[list[str], list[str]]:
     """Messages for the unusable audio, and for the same audio under two speakers' names."""
-    good = [visit for visit in visits if not visit.problem]
+    good = [item for item in processed if not item.problem]
     doubled = duplicate_problems(
-        [visit.utterance for visit in good],
-        [visit.digest for visit in good],
-        [visit.end for visit in good],
+        [item.utterance for item in good],
+        [item.digest for item in good],
+        [item.end for item in good],
     )
     # A bad recording is the problem of all its segments.
-    return list(dict.fromkeys(visit.problem for visit in visits if visit.problem)), doubled
+    return list(dict.fromkeys(item.problem for item in processed if item.problem)), doubled
 
 
-def raise_or_skip(visits: Sequence[Visit[Any]], *, skip_bad: bool, is_shard: bool = False) -> None:
+def raise_or_skip(
+    processed: Sequence[Processed[Any]], *, skip_bad: bool, is_shard: bool = False
+) -> None:
     """Raise for every problem; with `skip_bad`, only warn of unusable audio if some is usable.
 
     A shard need have none that is usable, since the other shards may.
     """
-    unusable, doubled = problems_of(visits)
-    if not skip_bad or (not is_shard and all(visit.problem for visit in visits)):
+    unusable, doubled = problems_of(processed)
+    if not skip_bad or (not is_shard and all(item.problem for item in processed)):
         raise_all(unusable, "no utterance is usable" if skip_bad else "--skip-bad goes on without")
     raise_all(doubled)
     for problem in unusable:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from sidtool.archive.base import Config
+from sidtool.archive.checks import overlapping
 from sidtool.archive.scores import ScoreArchive
 from sidtool.decision.ranking import Coverage
 from sidtool.errors import SidtoolError
 from sidtool.models.base import ScoreType
-from sidtool.steps.checks import overlapping
 
 
 def require_values(archive: ScoreArchive, purpose: str, *, summed: bool) -> None:

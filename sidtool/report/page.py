@@ -11,10 +11,10 @@ from pathlib import Path
 
 from sidtool import __version__
 from sidtool.errors import SidtoolError
-from sidtool.evaluation.plots import Chart, svg
-from sidtool.evaluation.sheets import Sheet, printable
-from sidtool.evaluation.spreadsheet import ENCODING, write_csv
 from sidtool.files import StrPath, atomic_file, text_file
+from sidtool.interchange.spreadsheet import ENCODING, write_csv
+from sidtool.report.plots import Chart, svg
+from sidtool.report.sheets import Sheet, printable
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 STYLE = """

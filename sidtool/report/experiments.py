@@ -9,16 +9,16 @@ from typing import Any
 
 from sidtool.archive.base import Archive
 from sidtool.archive.scores import ScoreArchive
+from sidtool.archive.systems import system_of
 from sidtool.arrays import Array
 from sidtool.errors import SidtoolError
 from sidtool.evaluation import views
-from sidtool.evaluation.description import Description, Settings
-from sidtool.evaluation.grid import Reading
 from sidtool.evaluation.identification import rate
 from sidtool.evaluation.significance import relative_error_reduction, spread
 from sidtool.evaluation.summary import Figures, Measures, compare, describe
 from sidtool.evaluation.system import System
-from sidtool.steps.systems import system_of
+from sidtool.report.description import Description, Settings
+from sidtool.report.grid import Reading
 
 OWN = ("accuracy", "error", "correct", "trials", "speakers", "searched", "listed", "eer")
 PAIRED = ("rer", "p_value", "difference", "n00", "n01", "n10", "n11", "runners_up", "promoted")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from sidtool.evaluation.sheets import Cell, Sheet
 from sidtool.evaluation.summary import Figures
+from sidtool.report.sheets import Cell, Sheet
 
 FORMATS = {"p": ".3g", "EER %": ".2f", "minDCF": ".3f", "Cllr": ".3f", "threshold": ".4g"}
 
