@@ -6,12 +6,12 @@ with them. A short result is an array, so `result[:]` is always one.
 
 import io
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from sidtool.arrays import Array, Rows, blocks
+from sidtool.corpus.signals import convolved, mixed, white_noise
 from sidtool.corpus.spool import spooled
 from sidtool.errors import SidtoolError
 
@@ -19,7 +19,6 @@ RATE = 8000
 CODECS = {"ulaw": "ULAW", "alaw": "ALAW", "gsm": "GSM610", "none": ""}  # To soundfile's names.
 PEAK = 0.7  # Of full scale. Codecs wrap round or clip above 1, and GSM overshoots its input.
 _REACH = 128  # The line's filter has this many taps on each side of its centre.
-_FFT_SIZE = 1 << 12
 _GSM_FRAME = 160
 _BLOCK = 4096 * _GSM_FRAME
 _GSM_SETTLING = 50 * _GSM_FRAME  # Coded again before each block, to give the codec its state.
@@ -66,15 +65,11 @@ def through_line(samples: Rows, rng: np.random.Generator, line: Line) -> Rows:
     orders = np.arange(1, _RIPPLES + 1)
     sizes = rng.normal(size=_RIPPLES) / orders * math.sqrt(2 / np.sum(1.0 / orders**2))
     decibels = line.ripple * sizes @ np.cos(np.outer(orders, 2 * np.pi * frequencies / RATE))
-    speech = spooled(_filtered(samples, band * 10 ** (decibels / 20)))
+    speech = _filtered(samples, band * 10 ** (decibels / 20))
     if math.isinf(line.snr[0]) or not len(speech):
         return speech
     snr = rng.uniform(*line.snr)
-    spans = list(blocks(len(speech), _BLOCK))
-    white = spooled(rng.standard_normal(span.stop - span.start, np.float32) for span in spans)
-    noise = spooled(_filtered(white, band))
-    gain = math.sqrt(_energy(speech) / _energy(noise)) * 10 ** (-snr / 20)
-    return spooled(speech[span] + gain * noise[span] for span in spans)
+    return mixed(speech, _filtered(white_noise(len(speech), rng), band), snr)
 
 
 def through_codec(samples: Rows, codec: str) -> Rows:
@@ -102,17 +97,7 @@ def _recode(samples: Array, subtype: str) -> Array:
     return np.asarray(soundfile.read(file, len(samples), dtype="float32")[0])
 
 
-def _filtered(samples: Rows, response: Array) -> Iterator[Array]:
-    """Blocks of `samples` through a zero-phase FIR filter near `response`, by overlap-save."""
+def _filtered(samples: Rows, response: Array) -> Rows:
+    """`samples` through a zero-phase FIR filter whose magnitude is near `response`."""
     taps = np.roll(np.fft.irfft(response), _REACH)[: 2 * _REACH + 1] * np.hanning(2 * _REACH + 1)
-    spectrum = np.fft.rfft(taps, _FFT_SIZE).astype(np.complex64)
-    for span in blocks(len(samples), _FFT_SIZE - 2 * _REACH):
-        before = min(span.start, _REACH)
-        piece = samples[span.start - before : span.stop + _REACH]
-        result = np.fft.irfft(np.fft.rfft(piece, _FFT_SIZE, norm="ortho") * spectrum, norm="ortho")
-        yield result[before + _REACH :][: span.stop - span.start].astype(np.float32)
-
-
-def _energy(samples: Rows) -> float:
-    spans = blocks(len(samples), _BLOCK)
-    return sum(float(np.square(samples[span], dtype=np.float64).sum()) for span in spans)
+    return convolved(samples, taps, delay=_REACH)
