@@ -9,13 +9,21 @@ from sidtool.features.spectrum import cosine_transform, floored_log
 
 
 @cache
-def mel_bank(rate: int, fft_size: int, filters: int, low_hz: float, high_hz: float) -> Array:
-    """(bins, filters) of triangles whose corners are evenly spaced in mels (Lerato eq. 2.2)."""
-    mels = np.linspace(np.log1p(low_hz / 700), np.log1p(high_hz / 700), filters + 2)
-    corners = 700 * np.expm1(mels)
-    hertz = np.fft.rfftfreq(fft_size, 1 / rate)[:, None]
-    rising = (hertz - corners[:-2]) / (corners[1:-1] - corners[:-2])
-    falling = (corners[2:] - hertz) / (corners[2:] - corners[1:-1])
+def mel_bank(
+    rate: int, fft_size: int, filters: int, low_hz: float, high_hz: float, *, kaldi: bool = False
+) -> Array:
+    """(bins, filters) of triangles whose corners are evenly spaced in mels (Lerato eq. 2.2).
+
+    Their sides are straight in hertz; with `kaldi`, in mels.
+    """
+    corners = np.linspace(np.log1p(low_hz / 700), np.log1p(high_hz / 700), filters + 2)
+    bins = np.fft.rfftfreq(fft_size, 1 / rate)[:, None]
+    if kaldi:
+        bins = np.log1p(bins / 700)
+    else:
+        corners = 700 * np.expm1(corners)
+    rising = (bins - corners[:-2]) / (corners[1:-1] - corners[:-2])
+    falling = (corners[2:] - bins) / (corners[2:] - corners[1:-1])
     bank: Array = np.maximum(0, np.minimum(rising, falling))
     return bank.astype(np.float32)
 
