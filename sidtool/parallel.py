@@ -39,13 +39,19 @@ def usable_cores() -> int:
 
 
 def ordered_map(
-    function: Callable[[T], R], items: Sequence[T], *, jobs: int | None = None, label: str = ""
+    function: Callable[[T], R],
+    items: Sequence[T],
+    *,
+    jobs: int | None = None,
+    label: str = "",
+    threads: bool = False,
 ) -> Iterator[R]:
     """`function(item)` for each item, in order, with only a few results in memory at once.
 
     `function` may be a closure over large arrays or open archives: workers inherit it, and only
     its results are copied. Give each item some milliseconds of work. With a `label`, a terminal
-    shows progress. A call from inside a worker runs in that worker.
+    shows progress. A call from inside a worker runs in that worker. With `threads`, the workers
+    are threads, for work that cannot survive a fork.
     """
     if hasattr(_worker, "busy"):
         yield from map(function, items)
@@ -55,7 +61,8 @@ def ordered_map(
     bytes(HEAP_BYTES)
     workers = min(jobs or usable_cores(), len(items))
     # Forked processes scale best; threads serve where forking is not safe.
-    pool = _serial if workers < 2 else _processes if sys.platform == "linux" else _threads
+    forks = sys.platform == "linux" and not threads
+    pool = _serial if workers < 2 else _processes if forks else _threads
     with threadpool_limits(1), closing(pool(function, items, workers)) as results:
         if label and sys.stderr.isatty():
             from tqdm import tqdm

@@ -1,20 +1,24 @@
 """Where every command gets its samples: decoded, checked, made mono and resampled, in blocks."""
 
 import hashlib
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
-from sidtool.arrays import Rows
+from sidtool.arrays import Array, Rows
 from sidtool.corpus.channels import check_channel, mono_blocks
-from sidtool.corpus.decode import Stream, open_stream
+from sidtool.corpus.decode import Stream, array_stream, open_stream
 from sidtool.corpus.headers import BadAudio
+from sidtool.corpus.sources import Source, name_of
 from sidtool.corpus.spool import Spool, part
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError
 
 OVERSHOOT_SECONDS = 0.02  # Lists round their times, so a segment may end this much too late.
+
+Rates = int | tuple[int, ...] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,27 +50,54 @@ class Audio:
         return part(self.samples, min(round(utterance.start * self.rate), stop), stop)
 
 
-def read_audio(source: str, *, rate: int | None, channel: str | None = None) -> Audio:
-    """Decode a file, or a Command's output, at `rate` Hz (None: at its own).
+def read_audio(source: Source, *, rate: Rates, channel: str | None = None) -> Audio:
+    """Decode a recording at `rate` Hz (None: at its own).
+
+    `source` is a path, "-" for standard input, a Command, the bytes of a file, or an open binary
+    file, which is read from its position. Of several ascending rates, the lowest that keeps the
+    recording's whole band is used, or else the highest.
 
     `channel` is a number from 0, as in Kaldi, or "mix". Without it, the channels must all be
     silent but one, or carry the same sound.
     """
     check_channel(channel)
+    with _named(name_of(source)), ExitStack() as stack:
+        return _collect(open_stream(source, stack), rate, channel)
+
+
+def audio_from_array(
+    samples: Array, sample_rate: int, *, rate: Rates, channel: str | None = None
+) -> Audio:
+    """What `read_audio` gives for a WAV file of `samples`, which are at `sample_rate` Hz.
+
+    They are int16, int32, uint8, or floats with full scale at 1, of shape (n,), (n, channels) or
+    (channels, n).
+    """
+    check_channel(channel)
+    with _named("the samples"):
+        return _collect(array_stream(samples, sample_rate), rate, channel)
+
+
+@contextmanager
+def _named(name: str) -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            stream = open_stream(source, stack)
-            return _collect(stream, rate or stream.rate, channel)
+        yield
     except BadAudio as error:
-        raise SidtoolError(f"{source}: {error}") from None
+        raise SidtoolError(f"{name}: {error}") from None
 
 
-def _collect(stream: Stream, rate: int, channel: str | None) -> Audio:
-    if stream.rate < rate:
+def _analysis_rate(file_rate: int, wanted: Rates) -> int:
+    rates = wanted if isinstance(wanted, tuple) else (wanted or file_rate,)
+    if file_rate < rates[0]:
         raise BadAudio(
-            f"sampled at {stream.rate} Hz, below the analysis rate of {rate} Hz; "
-            f"leave it out, or use features from `extract --rate {stream.rate}`"
+            f"sampled at {file_rate} Hz, below the analysis rate of {rates[0]} Hz; "
+            f"leave it out, or use features from `extract --rate {file_rate}`"
         )
+    return next((rate for rate in rates if rate >= file_rate), rates[-1])
+
+
+def _collect(stream: Stream, wanted: Rates, channel: str | None) -> Audio:
+    rate = _analysis_rate(stream.rate, wanted)
     resampler = None
     if stream.rate != rate:
         import soxr

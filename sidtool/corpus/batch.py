@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from sidtool.arrays import Rows, batches
-from sidtool.corpus.audio import read_audio
+from sidtool.corpus.audio import Audio, Rates, read_audio
 from sidtool.corpus.channels import check_channel
 from sidtool.corpus.duplicates import duplicate_problems
+from sidtool.corpus.sources import STDIN
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, raise_all
 from sidtool.parallel import ordered_map
@@ -35,32 +36,41 @@ class Processed(Generic[T]):
 
 def map_utterances(
     recordings: Sequence[Sequence[Utterance]],
-    action: Callable[[Utterance, Rows], T],
+    action: Callable[[Utterance, Rows, int], T],
     *,
-    rate: int,
+    rate: Rates,
     channel: str | None = None,
     jobs: int | None = None,
     label: str = "",
+    threads: bool = False,
 ) -> Iterator[list[Processed[T]]]:
-    """Apply `action` to each utterance's samples, decoding each recording once; in batches.
+    """Call `action(utterance, samples, rate)` for each one, decoding a recording once; in batches.
 
     A SidtoolError from `action` becomes that utterance's problem, after its name.
     """
     check_channel(channel)
 
-    def one_recording(utterances: Sequence[Utterance]) -> Iterator[Processed[T]]:
+    def read(source: str) -> Audio | SidtoolError:
         try:
-            audio = read_audio(utterances[0].source, rate=rate, channel=channel)
+            return read_audio(source, rate=rate, channel=channel)
         except SidtoolError as error:
-            first = utterances[0]
+            return error
+
+    # Standard input can be read only once, and forked workers do not have it.
+    piped = read(STDIN) if any(each[0].source == STDIN for each in recordings) else None
+
+    def one_recording(utterances: Sequence[Utterance]) -> Iterator[Processed[T]]:
+        first = utterances[0]
+        audio = piped if piped and first.source == STDIN else read(first.source)
+        if isinstance(audio, SidtoolError):
             where = f"{first.origin}: " if first.origin and first.is_whole else ""
-            yield from (Processed(each, problem=f"{where}{error}") for each in utterances)
+            yield from (Processed(each, problem=f"{where}{audio}") for each in utterances)
             return
         for each in utterances:
             end, where, result, problem = each.start, "", None, ""
             try:
                 end, where = audio.end_of(each), f"{each.name}: "
-                result = action(each, audio.cut(each))
+                result = action(each, audio.cut(each), audio.rate)
             except SidtoolError as error:
                 problem = f"{where}{error}"
             yield Processed(each, result, audio.digest, end, problem, audio.file_rate)
@@ -69,7 +79,7 @@ def map_utterances(
         return [item for index in batch for item in one_recording(recordings[index])]
 
     sizes = [_size(utterances[0].source) for utterances in recordings]
-    return ordered_map(task, batches(sizes, TASK_BYTES), jobs=jobs, label=label)
+    return ordered_map(task, batches(sizes, TASK_BYTES), jobs=jobs, label=label, threads=threads)
 
 
 def problems_of(processed: Sequence[Processed[Any]]) -> tuple[list[str], list[str]]:

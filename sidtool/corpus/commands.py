@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from typing import IO
 
 from sidtool.corpus.utterance import Command
 
@@ -20,8 +21,8 @@ def refusal(origins: Sequence[str]) -> list[str]:
     ]
 
 
-def run_command(command: Command, stack: ExitStack) -> int:
-    """The descriptor of a temporary file, which `stack` closes, of all the command's output."""
+def run_command(command: Command, stack: ExitStack) -> IO[bytes]:
+    """A temporary file, which `stack` closes, of all the command's output."""
     import subprocess
     import tempfile
 
@@ -35,4 +36,4 @@ def run_command(command: Command, stack: ExitStack) -> int:
             f"the command failed with status {done.returncode} ({said}); correct it"
         )
     output.seek(0)
-    return output.fileno()
+    return output

@@ -2,17 +2,19 @@
 
 import os
 import re
-import stat
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from itertools import chain
+from numbers import Real
 from shlex import quote
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sidtool.arrays import Array
 from sidtool.corpus import headers
-from sidtool.corpus.commands import CommandFailed, run_command
 from sidtool.corpus.headers import BadAudio
+from sidtool.corpus.sources import Source, open_source
 from sidtool.corpus.utterance import Command
 
 BLOCK_SAMPLES = 1 << 19
@@ -20,6 +22,7 @@ MAX_CHANNELS = 64
 MAX_RATE = 768_000
 MAX_HOURS = 24
 MAX_SAMPLE = 2.0**32  # Floats may be on any integer scale; far more would overflow an energy.
+_INTEGER_SCALES = {"u1": (128, 1 << 7), "i2": (0, 1 << 15), "i4": (0, 1 << 31)}  # Zero, full scale.
 _UNKNOWN_FRAMES = 1 << 62  # libsndfile gives more than this when a header has no length.
 # FFmpeg also reads playlists, which would make it open other files and addresses.
 _FFMPEG_FORMATS = "aac,aiff,amr,asf,au,caf,flac,matroska,mov,mp3,nistsphere,ogg,shn,w64,wav,wv"
@@ -41,25 +44,10 @@ class Stream(NamedTuple):
     blocks: Iterator[Array]  # Finite float32 (frames, channels), with full scale at 1.
 
 
-def open_stream(source: str, stack: ExitStack) -> Stream:
-    """Start to decode a file or a command's output, which `stack` closes. Raises BadAudio."""
-    if isinstance(source, Command):
-        try:
-            descriptor = run_command(source, stack)
-        except CommandFailed as error:
-            raise BadAudio(str(error)) from None
-    else:
-        try:
-            descriptor = os.open(source, os.O_RDONLY | os.O_NONBLOCK)  # A FIFO must not hang us.
-        except OSError as error:
-            start = "" if os.path.isabs(source) else ", which starts at the current directory"
-            raise BadAudio(f"{error.strerror}; check the path{start}") from None
-        except UnicodeEncodeError:
-            raise BadAudio("this locale cannot spell the name; set LC_ALL=C.UTF-8") from None
-        stack.callback(os.close, descriptor)
+def open_stream(source: Source, stack: ExitStack) -> Stream:
+    """Start to decode a recording, which `stack` closes. Raises BadAudio."""
+    descriptor = open_source(source, stack).fileno()
     status = os.fstat(descriptor)
-    if not stat.S_ISREG(status.st_mode):
-        raise BadAudio("not a regular file; give an audio file")
     if not status.st_size:
         raise BadAudio("empty (0 bytes); copy it again or remove it")
     head = os.pread(descriptor, min(headers.HEAD_BYTES, status.st_size), 0)
@@ -78,6 +66,34 @@ def open_stream(source: str, stack: ExitStack) -> Stream:
     return stream or _ffmpeg(descriptor, stack)
 
 
+def array_stream(samples: Array, rate: int) -> Stream:
+    """Samples (n,), (n, channels) or (channels, n), scaled as a WAV file of their type is."""
+    if not isinstance(samples, np.ndarray):
+        raise BadAudio(f"a {type(samples).__name__}; give a NumPy array")
+    if isinstance(rate, bool) or not isinstance(rate, Real) or rate % 1:
+        raise BadAudio(f"a rate of {rate!r}; give the whole number of samples in a second")
+    kind = samples.dtype.str[1:]
+    if kind not in _INTEGER_SCALES and samples.dtype.kind != "f":
+        raise BadAudio(f"of type {samples.dtype}; give int16, int32, uint8 or floats")
+    if samples.ndim not in (1, 2):
+        raise BadAudio(f"of shape {samples.shape}; give (n,), (n, channels) or (channels, n)")
+    if not samples.size:
+        raise BadAudio("empty (no samples); record it again or remove it")
+    table = samples.reshape(len(samples), -1)
+    table = table.T if table.shape[0] < table.shape[1] else table
+    frames, channels = table.shape
+    _check_size(int(rate), channels, frames)
+    zero, scale = _INTEGER_SCALES.get(kind, (0, 1))
+
+    def scaled() -> Iterator[Array]:
+        for start in range(0, frames, step := BLOCK_SAMPLES // channels):
+            with np.errstate(over="ignore"):  # Infinite samples get their own message.
+                block = np.array(table[start : start + step], np.float32)
+            yield (block - np.float32(zero)) / np.float32(scale)
+
+    return _checked(int(rate), channels, scaled(), frames)
+
+
 def _check_size(rate: int, channels: int, frames: int) -> None:
     if not (0 < rate <= MAX_RATE and 0 < channels <= MAX_CHANNELS and frames >= 0):
         raise BadAudio(
@@ -89,14 +105,15 @@ def _check_size(rate: int, channels: int, frames: int) -> None:
 
 
 def _sphere(
-    source: str, descriptor: int, head: bytes, size: int, stack: ExitStack
+    source: Source, descriptor: int, head: bytes, size: int, stack: ExitStack
 ) -> Stream | None:
     header = headers.read_sphere(head)
     _check_size(header.rate, header.channels, header.frames or 0)
     if header.coding.startswith("pcm,embedded-shorten"):
         return _ffmpeg(descriptor, stack, promised=header.frames or 0)
     if header.coding not in ("pcm", "ulaw", "alaw") or not 0 < header.width <= 4:
-        line = f"sph2pipe -f wav -p {'IN.sph' if isinstance(source, Command) else quote(source)}"
+        path = source if isinstance(source, str) and not isinstance(source, Command) else "IN.sph"
+        line = f"sph2pipe -f wav -p {quote(path)}"
         raise BadAudio(
             f"SPHERE coding {header.coding!r} cannot be decoded; convert it with `{line} OUT.wav`, "
             f"or put `{line} |` in wav.scp and give --allow-commands"

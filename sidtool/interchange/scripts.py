@@ -129,7 +129,7 @@ def _split(pattern: re.Pattern[str], location: str) -> tuple[str, str | None]:
 
 def _open(place: str, stack: ExitStack) -> BufferedReader:
     if place.endswith("|"):  # `_checked` has let it through.
-        return open(run_command(Command(place), stack), "rb", closefd=False)
+        return open(run_command(Command(place), stack).fileno(), "rb", closefd=False)
     path, offset = _split(_OFFSET, place)
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):

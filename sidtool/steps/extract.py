@@ -48,7 +48,7 @@ def extract(
         recordings = recordings[shard.cut(len(recordings), "recordings")]
     parts = map_utterances(
         recordings,
-        lambda _, samples: front_end.extract(samples),
+        lambda _, samples, _rate: front_end.extract(samples),
         rate=front_end.rate,
         channel=channel,
         jobs=jobs,

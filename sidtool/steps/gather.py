@@ -80,7 +80,7 @@ class Gathered:
     ) -> int:
         """Analyse `corpus`, take the utterances that are new, and give their number."""
 
-        def analyse(_: Utterance, samples: Rows) -> list[tuple[int, Array]]:
+        def analyse(_: Utterance, samples: Rows, _rate: int) -> list[tuple[int, Array]]:
             vectors, is_speech = self.front_end.analyse(samples)
             cut = list(pieces([vectors])) if is_speech else []
             order = np.argsort(np.arange(len(cut)) * GOLDEN % 1)[: MOST_FRAMES // PIECE_FRAMES]

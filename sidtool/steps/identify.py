@@ -86,7 +86,7 @@ def identify(
         recordings = [[Utterance(path, "", path)] for path in find_audio(audio)]
         parts = map_utterances(
             recordings,
-            lambda one, samples: list(judge.answers(one.source, samples, window)),
+            lambda one, samples, _rate: list(judge.answers(one.source, samples, window)),
             rate=archive.front_end.rate,
             channel=channel,
             jobs=jobs,

@@ -87,7 +87,9 @@ def _first(
     for recording in by_recording(utterances):
         if len(samples) == wanted:
             break
-        (part,) = map_utterances([recording], lambda _, rows: rows[:wanted], rate=rate, jobs=1)
+        (part,) = map_utterances(
+            [recording], lambda _, rows, _rate: rows[:wanted], rate=rate, jobs=1
+        )
         heard = [item.result for item in part if item.result is not None]
         samples = np.concatenate([samples, *heard])[:wanted]
         processed += [replace(item, result=None) for item in part]

@@ -45,7 +45,7 @@ def simulate(
     recordings = by_recording(read_corpus(data, allow_commands=allow_commands))
     with generated_folder(out, [data, *(group[0].source for group in recordings)]) as draft:
 
-        def place_call(utterance: Utterance, clean: Rows) -> None:
+        def place_call(utterance: Utterance, clean: Rows, _rate: int) -> None:
             if _is_silent(clean):
                 raise SidtoolError("no speech found: it is silent")
             # Enrollment and test folders often share ids, and must not share lines.

@@ -38,7 +38,7 @@ def validate(
     """Find all that `extract` would refuse in `data` at the analysis rate `rate`."""
     front_end = Pfs(rate=rate)
 
-    def analyse(_: Utterance, samples: Rows) -> None:
+    def analyse(_: Utterance, samples: Rows, _rate: int) -> None:
         front_end.extract(samples)
 
     corpus, problems = scan_corpus(data, allow_commands=allow_commands)

@@ -226,7 +226,6 @@ def test_a_short_reply_late_in_a_long_call_is_noticed(tmp_path):
         (lambda path: save(path, np.append(speech(), np.nan), subtype="FLOAT"), "NaN"),
         (lambda path: save(path, speech() * 1e30, subtype="FLOAT"), "full scale"),
         (lambda path: path.mkdir(), "not a regular file"),
-        (os.mkfifo, "not a regular file"),
         (lambda path: sphere(path, b"00", sample_rate=8000, sample_count=10**12), "24 hours"),
         (lambda path: sphere(path, b"00", sample_rate=8000, sample_count=10**8), "truncated"),
         (lambda path: sphere(path, b"00", sample_rate=0), "0 Hz"),
