@@ -4,12 +4,18 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 from sidtool.cli.main import run
 
-pytest_plugins = ["tests.archive.world"]
+pytest_plugins = [
+    "tests.archive.world",
+    "tests.fixtures.archives",
+    "tests.fixtures.chain",
+    "tests.fixtures.voices",
+]
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -66,3 +72,8 @@ def corpora():
 @pytest.fixture(scope="session")
 def project():
     return ROOT
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)

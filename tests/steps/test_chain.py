@@ -1,3 +1,5 @@
+"""`extract`, `train` and `score`, run one after another."""
+
 import json
 import shutil
 
@@ -5,16 +7,9 @@ import h5py
 import numpy as np
 import pytest
 
-from sidtool.archive.scores import ScoreArchive
 from sidtool.corpus.voices import call, make_voice
 from sidtool.corpus.writer import write_wav
-from sidtool.decision.nbest import close_calls, reorder
-from sidtool.decision.ranking import Ranking
-
-
-def ranking(path):
-    with ScoreArchive(path) as archive:
-        return archive.ranking()
+from tests.fixtures.chain import ranking
 
 
 def datasets(path, group):
@@ -69,44 +64,6 @@ def test_top_pruning_and_short_lists_agree_with_the_full_search(cli, exp, tmp_pa
         assert config.get("pruned", False) == (name == "pruned")
 
 
-def test_only_close_calls_are_reordered():
-    first = Ranking.of([np.array(row) for row in ([0, -29.9, -40], [-40, -30, 0.0], [5.0], [])])
-    lists = close_calls(first, nbest=2, delta=30)
-    assert [best.tolist() for best in lists] == [[0, 1], [], [], []]
-    second = Ranking.of([np.array([1.0, 2.0]), *[np.empty(0)] * 3], lists)
-    assert [best.tolist() for best in reorder(first, second).short_lists()] == [
-        [1, 0, 2],
-        [2, 1, 0],
-        [0],
-        [],
-    ]
-
-
-@pytest.mark.parametrize(("nbest", "delta"), [(2, 0), (3, "inf"), (5, "median")])
-def test_rescoring_follows_the_rule_from_models_and_from_features(cli, exp, tmp_path, nbest, delta):
-    first, second = ranking(exp / "pfs_scores.h5"), ranking(exp / "lpcc_scores.h5").dense(12)
-    expected, margins = [], first.at(0)[1] - first.at(1)[1]
-    delta = np.median(margins) if delta == "median" else float(delta)
-    for trial, best in enumerate(first.short_lists()):
-        close = margins[trial] < delta
-        head = sorted(best[:nbest], key=lambda s: -second[trial, s]) if close else best[:nbest]
-        expected.append([*head, *best[nbest:]])
-    assert (np.array(expected) != first.short_lists()).any() == (delta != 0)
-    for stage in ([exp / "lpcc_models.h5"], ["--enroll-subset", exp / "enroll", exp / "lpcc.h5"]):
-        options = ["--nbest", nbest, "--delta", delta]
-        cli(
-            "rescore", *options, exp / "pfs_scores.h5", *stage, exp / "lpcc.h5", tmp_path / "out.h5"
-        )
-        np.testing.assert_array_equal(ranking(tmp_path / "out.h5").short_lists(), expected)
-
-
-def test_rescoring_refuses_other_audio_under_the_same_ids(cli, exp, tmp_path):
-    cli("simulate", exp / "test", tmp_path / "other")
-    cli("extract", "--feat", "lpcc", tmp_path / "other", tmp_path / "other.h5")
-    inputs = exp / "pfs_scores.h5", exp / "lpcc_models.h5", tmp_path / "other.h5"
-    assert "other audio" in cli.error("rescore", *inputs, tmp_path / "out.h5")
-
-
 def test_chosen_columns_are_used_in_training_and_scoring(cli, exp, tmp_path):
     cli("extract", "--coefficients", 3, exp / "all", tmp_path / "three.h5")
     for name, feats in (("a", exp / "pfs.h5"), ("b", tmp_path / "three.h5")):
@@ -154,31 +111,6 @@ def test_an_error_is_one_line_and_leaves_the_output_whole(
     assert cause in message and "\n" not in message
     assert output.read_bytes() == (exp / "pfs_scores.h5").read_bytes()
     assert list(tmp_path.iterdir()) == [output]
-
-
-def test_delta_auto_is_recorded_and_used(cli, exp, tmp_path):
-    inputs = exp / "pfs_scores.h5", exp / "lpcc_models.h5", exp / "lpcc.h5"
-    cli("rescore", "--delta", "auto", *inputs, tmp_path / "auto.h5")
-    delta = json.loads(cli("info", "--json", tmp_path / "auto.h5"))["config"]["delta"]
-    cli("rescore", "--delta", delta, *inputs, tmp_path / "given.h5")
-    auto, given = ranking(tmp_path / "auto.h5"), ranking(tmp_path / "given.h5")
-    np.testing.assert_array_equal(auto.candidates, given.candidates)
-    assert "'soon' is not a valid float" in cli.error("rescore", "--delta", "soon", *inputs, "x")
-
-
-@pytest.mark.parametrize(
-    ("search", "nbest", "known"),
-    [("--top 1", 2, 1), ("--top 3", 4, 3), ("--prune", 3, 2), ("--prune --top 3", 4, 3)],
-)
-def test_rescore_needs_all_of_the_n_best(cli, exp, tmp_path, monkeypatch, search, nbest, known):
-    monkeypatch.chdir(exp)
-    first, output = tmp_path / "first.h5", tmp_path / "rescored.h5"
-    cli("score", *search.split(), "--subset", "test", "pfs_models.h5", "pfs.h5", first)
-    files = (first, "lpcc_models.h5", "lpcc.h5", output)
-    message = cli.error("rescore", "--nbest", nbest, *files)
-    assert f"best {known} are known" in message and f"--top {nbest}" in message
-    assert not output.exists()
-    cli("rescore", "--nbest", known, *files)
 
 
 def test_skipped_copies_of_a_silent_file_are_no_overlap(cli, tmp_path, monkeypatch):
