@@ -6,10 +6,11 @@ import shlex
 import time
 from pathlib import Path
 
-from benchmarks.measure import sidtool, table
+from benchmarks.measure import sidtool
 from sidtool.archive.features import FeatureArchive
 from sidtool.cli.main import run
 from sidtool.corpus.reader import read_corpus
+from sidtool.report.markdown import table
 from sidtool.steps.subset import subset
 
 SMALL = 20  # Speakers.

@@ -1,11 +1,10 @@
-"""Timing whole commands, and printing tables of the results."""
+"""Timing whole commands."""
 
 import os
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,19 +45,6 @@ def sidtool(*arguments: object, repeats: int = 1, output: Path | None = None) ->
     """Measure sidtool, with `output` as its last argument."""
     line = [SIDTOOL, "--quiet", *arguments, *([output] if output else [])]
     return measure(*line, repeats=repeats, output=output)
-
-
-def table(title: str, head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a Markdown table."""
-    print(f"\n### {title}\n")
-    for row in (head, ["---"] * len(head), *rows):
-        print("| " + " | ".join(_cell(value) for value in row) + " |", flush=True)
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.2f}" if value < 10 else f"{value:.1f}" if value < 100 else f"{value:,.0f}"
-    return str(value)
 
 
 def _once(command: list[str]) -> Cost:

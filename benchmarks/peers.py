@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.measure import JOBS, Cost, measure, sidtool, table
+from benchmarks.measure import JOBS, Cost, measure, sidtool
 from sidtool.archive.scores import ScoreArchive
 from sidtool.corpus.audio import read_audio
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.writer import write_wav
+from sidtool.report.markdown import table
 from sidtool.steps.evaluate import evaluate
 
 HERE = Path(__file__).resolve().parent

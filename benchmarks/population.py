@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.measure import sidtool, table
+from benchmarks.measure import sidtool
 from sidtool.archive.base import create
 from sidtool.archive.models import store_models
 from sidtool.archive.people import PeopleArchive, store_people
@@ -22,6 +22,7 @@ from sidtool.corpus.datadir import write_datadirs
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import by_speaker
 from sidtool.models.base import Bank
+from sidtool.report.markdown import table
 from sidtool.steps import enroll
 from sidtool.tables import concatenate, take, text
 

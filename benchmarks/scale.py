@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.measure import Cost, sidtool, table
+from benchmarks.measure import Cost, sidtool
 from sidtool.corpus.audio import read_audio
 from sidtool.corpus.datadir import write_datadirs
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import Utterance, by_speaker
 from sidtool.parallel import ordered_map
+from sidtool.report.markdown import table
 
 RATE = 8000
 POPULATIONS = (630, 6300)

@@ -22,6 +22,7 @@ from sidtool.models.base import BackEnd
 from sidtool.models.fusion import ISV_MEMBERS, Fusion
 from sidtool.models.isv import Isv
 from sidtool.models.map import Map
+from sidtool.report.markdown import head, row
 from sidtool.steps.enroll import enroll
 from sidtool.steps.evaluate import evaluate
 from sidtool.steps.extract import extract
@@ -92,17 +93,6 @@ def named(people: Path, corpus: Corpus, names: Iterable[str], closed: bool) -> t
     answers = identify(people, *(one.source for one in tests), closed_set=closed)
     right = mean(answer.speaker == one.speaker for answer, one in zip(answers, tests, strict=True))
     return 100.0 * right, 100.0 * mean(answer.speaker is not None for answer in answers)
-
-
-def head(title: str, *columns: str) -> None:
-    print(f"\n### {title}\n")
-    row(*columns)
-    row(*["---"] * len(columns))
-
-
-def row(*cells: object) -> None:
-    shown = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(shown)} |", flush=True)
 
 
 def accuracy(lab: Lab) -> None:

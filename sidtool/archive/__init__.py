@@ -1,1 +1,1 @@
-"""The HDF5 archives, and interchange with Kaldi and HTK."""
+"""The HDF5 archives, and the work on them that several commands share."""

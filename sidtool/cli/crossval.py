@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
+from sidtool.archive.crossvalidation import FOLDS
 from sidtool.cli import options
 from sidtool.models import BACK_ENDS
 from sidtool.models.gmm import Gmm
-from sidtool.steps.crossval import FOLDS, crossval
+from sidtool.steps.crossval import crossval
 
 
 @click.command(epilog="Example: sidtool crossval --model isv --subset data/enroll feats.h5 dev.h5")

@@ -3,7 +3,7 @@
 import click
 
 from sidtool.cli import options
-from sidtool.steps.rotations import prepare_voiceprint
+from sidtool.steps.prepare_voiceprint import prepare_voiceprint
 
 
 @click.command(epilog="Example: sidtool prepare voiceprint long50 data --rate 16000")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from sidtool.cli import options
-from sidtool.report.selection_report import ranking_sheet
+from sidtool.report.feature_selection import ranking_sheet
 from sidtool.steps.select import select
 
 

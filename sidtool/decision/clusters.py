@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sidtool.arrays import Array
+from sidtool.corpus.seeds import generator
 from sidtool.decision.groups import Detector, Enrollment, Groups
-from sidtool.models.base import Speech, generator
+from sidtool.models.base import Speech
 from sidtool.models.em import LEAST_VARIANCE
 from sidtool.settings import setting
 

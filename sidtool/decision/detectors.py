@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sidtool.arrays import Array
+from sidtool.corpus.seeds import generator
 from sidtool.decision.groups import Detector, Enrollment, Groups
 from sidtool.errors import SidtoolError
 from sidtool.features.plp import PEAK_RANGES
-from sidtool.models.base import Bank, Parameters, Speech, generator
+from sidtool.models.base import Bank, Parameters, Speech
 from sidtool.models.em import Em
 from sidtool.models.gmm import Gmm
 from sidtool.parallel import ordered_map

@@ -21,7 +21,7 @@ def percent(flags: Array) -> float:
     return 100 * int(flags.sum()) / len(flags)
 
 
-def by_speaker(values: Array, speakers: Array) -> tuple[Array, Array]:
+def speaker_totals(values: Array, speakers: Array) -> tuple[Array, Array]:
     """Each speaker's sum of the trials' `values`, and number of trials."""
     owners = np.unique(speakers, return_inverse=True)[1]
     return np.bincount(owners, values), np.bincount(owners)
@@ -36,7 +36,7 @@ def rate(hits: Array, speakers: Array) -> dict[str, Any]:
     trials, correct = len(hits), int(hits.sum())
     share, effective = correct / trials, float(trials)
     if 0 < correct < trials:
-        right, tried = by_speaker(hits, speakers)
+        right, tried = speaker_totals(hits, speakers)
         effective /= max(1.0, float(((right - share * tried) ** 2).sum()) / (correct * (1 - share)))
     pull = Z_95**2 / effective
     centre = (share + pull / 2) / (1 + pull)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.evaluation.identification import by_speaker, percent
+from sidtool.evaluation.identification import percent, speaker_totals
 from sidtool.evaluation.system import System
 from sidtool.tables import positions
 
@@ -46,7 +46,7 @@ def bootstrap(first: Array, later: Array, speakers: Array, *, draws: int, seed: 
 
     Speakers are drawn with all their trials, which McNemar's test takes to be independent.
     """
-    gained, tried = by_speaker(later.astype(float) - first, speakers)
+    gained, tried = speaker_totals(later.astype(float) - first, speakers)
     rng = np.random.default_rng(seed)
     samples = (rng.integers(len(tried), size=len(tried)) for _ in range(draws))
     differences = [100 * gained[drawn].sum() / tried[drawn].sum() for drawn in samples]

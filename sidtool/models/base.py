@@ -1,6 +1,5 @@
 """What a back end is: shared parts, a model for each speaker, and a scorer."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -93,10 +92,3 @@ class BackEnd(Settings, ABC):
     @abstractmethod
     def scorer(self, shared: Parameters, bank: Bank) -> Scorer:
         """The function that scores trials against the speakers of `bank`."""
-
-
-def generator(seed: int, name: str) -> "np.random.Generator":
-    """Random numbers that depend on the seed and a name alone, not on order or workers."""
-    return np.random.default_rng(
-        [seed, int.from_bytes(hashlib.sha256(name.encode()).digest()[:16])]
-    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sidtool.arrays import Array
+from sidtool.corpus.seeds import generator
 from sidtool.models.background import Background, mixture_of
 from sidtool.models.base import (
     BackEnd,
@@ -15,7 +16,6 @@ from sidtool.models.base import (
     ScoreType,
     Speech,
     Trainer,
-    generator,
 )
 from sidtool.models.gaussian import Mixture, expand
 from sidtool.models.likelihood import Likelihoods

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sidtool.arrays import Array
+from sidtool.corpus.seeds import generator
 from sidtool.models.background import pieces
-from sidtool.models.base import Bank, Parameters, Speech, generator
+from sidtool.models.base import Bank, Parameters, Speech
 from sidtool.models.em import Em
 from sidtool.models.subspace import (
     Enroller,

@@ -12,11 +12,11 @@ from sidtool.archive.scores import ScoreArchive
 from sidtool.archive.systems import system_of
 from sidtool.arrays import Array
 from sidtool.errors import SidtoolError
-from sidtool.evaluation import views
 from sidtool.evaluation.identification import rate
 from sidtool.evaluation.significance import relative_error_reduction, spread
 from sidtool.evaluation.summary import Figures, Measures, compare, describe
 from sidtool.evaluation.system import System
+from sidtool.report import views
 from sidtool.report.description import Description, Settings
 from sidtool.report.grid import Reading
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from sidtool.decision.ranking import Coverage
-from sidtool.evaluation import detection, identification, views
+from sidtool.evaluation import detection, identification
 from sidtool.evaluation.summary import Figures
 from sidtool.evaluation.system import System
 from sidtool.models.base import ScoreType
-from sidtool.report import results
+from sidtool.report import results, views
 from sidtool.report.page import Section
 from sidtool.report.plots import Chart, Panel, Series
 from sidtool.report.sheets import Sheet

@@ -10,14 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from sidtool.archive.selection import Selection
+from sidtool.archive.training import fit, hold_out
 from sidtool.arrays import Array
+from sidtool.corpus.seeds import generator
 from sidtool.decision.fusion import Weighting, learn_weighting
 from sidtool.decision.threshold import LOG_HAZARDS, threshold_curve
 from sidtool.models.background import PIECE_FRAMES, spread
-from sidtool.models.base import Speech, generator
+from sidtool.models.base import Speech
 from sidtool.models.fusion import Fusion
 from sidtool.parallel import ordered_map
-from sidtool.steps.crossval import fit, hold_out
 from sidtool.tables import positions, text
 
 FEWEST_VOICES = 8

@@ -13,6 +13,7 @@ from sidtool.archive.base import Config, create
 from sidtool.archive.models import store_models
 from sidtool.archive.people import PeopleArchive, sole_writer, store_kept, store_people, version_of
 from sidtool.archive.selection import Selection
+from sidtool.archive.training import TASK_VECTORS, fit_speakers
 from sidtool.arrays import Array, blocks
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import Utterance, by_speaker
@@ -25,7 +26,6 @@ from sidtool.models.fusion import ISV_MEMBERS, Fusion
 from sidtool.parallel import ordered_map
 from sidtool.steps.calibrate import FEWEST_VOICES, calibrate
 from sidtool.steps.gather import LENDER, MOST_FRAMES, Gathered, among, is_lender, lent
-from sidtool.steps.train import TASK_VECTORS, fit_speakers
 from sidtool.tables import concatenate, positions, take
 
 log = logging.getLogger(__name__)

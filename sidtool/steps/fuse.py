@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import numpy as np
 
 from sidtool.archive.base import Archive
-from sidtool.archive.development import derived_config, require_development, require_values
+from sidtool.archive.score_checks import derived_config, require_development, require_values
 from sidtool.archive.scores import BLOCK_SCORES, ScoreArchive, write_scores
 from sidtool.arrays import Array, blocks
 from sidtool.decision.fusion import Weighting, common_scores, learn_weighting, ranked

@@ -9,11 +9,12 @@ import numpy as np
 
 from sidtool.archive.models import SOURCE_LABELS
 from sidtool.archive.people import KEPT_LABELS
-from sidtool.archive.pieces import FeatureView, ScratchRows
+from sidtool.archive.pieces import FeatureView
 from sidtool.archive.selection import Selection
 from sidtool.arrays import Array, Rows, blocks, offsets_of
 from sidtool.corpus.batch import Processed, map_utterances, raise_or_skip
 from sidtool.corpus.duplicates import duplicate_problems
+from sidtool.corpus.spool import Spool
 from sidtool.corpus.utterance import Utterance, by_recording
 from sidtool.errors import raise_all
 from sidtool.features.stack import FRAMES_PER_SECOND, Stack
@@ -51,7 +52,7 @@ class Gathered:
     def __init__(self, path: str, front_end: Stack, sources: Table | None) -> None:
         self.path, self.front_end = path, front_end
         self.sources = sources or _table(SOURCE_LABELS, [])
-        self.vectors = ScratchRows(len(front_end.columns()))
+        self.vectors = Spool(np.int8, len(front_end.columns()), contents="features while enrolling")
         self._labels: list[tuple[object, ...]] = []
         self._counts: list[int] = []
         self._wanted: list[bool] = []

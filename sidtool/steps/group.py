@@ -10,7 +10,9 @@ import numpy as np
 from sidtool.archive.checks import count_overlap, require_same_front_end
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.scores import write_scores
+from sidtool.archive.scoring import TASK_SCORES
 from sidtool.archive.selection import Selection
+from sidtool.archive.training import enrollment
 from sidtool.arrays import Array, blocks
 from sidtool.decision.clusters import Clusters
 from sidtool.decision.detectors import Dialect
@@ -21,8 +23,6 @@ from sidtool.evaluation.groups import summarise
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import ScoreType
 from sidtool.parallel import ordered_map
-from sidtool.steps.score import TASK_SCORES
-from sidtool.steps.train import enrollment
 from sidtool.tables import Table, concatenate, positions, take, text
 
 GROUPING_UTTERANCE = 1  # The perfect mode's: each speaker's second, as in the thesis.

@@ -11,6 +11,7 @@ from itertools import chain
 
 import numpy as np
 
+from sidtool.archive.extraction import write_processed
 from sidtool.archive.features import IMPORTED
 from sidtool.arrays import Array
 from sidtool.corpus.batch import Processed
@@ -22,7 +23,6 @@ from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.interchange import scripts
 from sidtool.interchange.ark import read_ark
 from sidtool.interchange.matrices import BadMatrix, Entry
-from sidtool.steps.extract import write_processed
 
 log = logging.getLogger(__name__)
 

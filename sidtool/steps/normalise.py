@@ -8,7 +8,7 @@ from operator import add
 
 import numpy as np
 
-from sidtool.archive.development import derived_config, require_development, require_values
+from sidtool.archive.score_checks import derived_config, require_development, require_values
 from sidtool.archive.scores import ScoreArchive, write_scores
 from sidtool.arrays import Array
 from sidtool.decision.fusion import ranked
@@ -42,20 +42,20 @@ def normalise(
         archive = stack.enter_context(ScoreArchive(scores))
         require_values(archive, "normalising", summed=z_cohort is None)
         config = derived_config([archive], ScoreType.NORMALISED) | {"cohort_top": cohort_top}
-        by_trial = by_speaker = None
+        t_norm = z_norm = None
         if t_cohort is not None or z_cohort is None:
             others = archive if t_cohort is None else stack.enter_context(ScoreArchive(t_cohort))
-            by_trial = _trial_cohort(archive, others, cohort_top)
+            t_norm = _trial_cohort(archive, others, cohort_top)
             config["t_cohort"] = others.path
         if z_cohort is not None:
-            by_speaker = _speaker_cohort(archive, stack.enter_context(ScoreArchive(z_cohort)))
+            z_norm = _speaker_cohort(archive, stack.enter_context(ScoreArchive(z_cohort)))
             config["z_cohort"] = str(z_cohort)
 
         def rankings() -> Iterator[Ranking]:
             for trials, ranking in archive.rankings():
                 sides = (
-                    (by_trial, ranking.owners + trials.start),
-                    (by_speaker, ranking.candidates),
+                    (t_norm, ranking.owners + trials.start),
+                    (z_norm, ranking.candidates),
                 )
                 each = [side.standardise(owners, ranking.scores) for side, owners in sides if side]
                 yield ranked(len(trials), ranking.owners, ranking.candidates, np.mean(each, axis=0))

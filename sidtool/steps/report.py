@@ -9,7 +9,6 @@ from typing import Any
 
 from sidtool.errors import SidtoolError
 from sidtool.evaluation.summary import Measures, describe, summarise
-from sidtool.evaluation.views import require_same_trials
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.parallel import ordered_map
 from sidtool.report import results
@@ -20,6 +19,7 @@ from sidtool.report.overview import RATE, rates_panel
 from sidtool.report.page import Section, require_page_name, write_report
 from sidtool.report.plots import Chart, Panel, Series
 from sidtool.report.sheets import Cell, Sheet
+from sidtool.report.views import require_same_trials
 from sidtool.tomlfile import read_toml
 
 log = logging.getLogger(__name__)

@@ -11,12 +11,15 @@ import numpy as np
 
 from sidtool.archive.base import Config, kind_of
 from sidtool.archive.checks import count_overlap, require_same_front_end
+from sidtool.archive.delta_tuning import auto_delta
 from sidtool.archive.features import FeatureArchive, is_of_audio
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
+from sidtool.archive.scoring import rank_in_parts
 from sidtool.archive.selection import Selection, subset_rows
 from sidtool.archive.short_lists import enrolled_rows
 from sidtool.archive.systems import system_of
+from sidtool.archive.training import enrollment, fit_speakers, training_config
 from sidtool.arrays import Array
 from sidtool.decision.nbest import close_calls, reorder
 from sidtool.decision.ranking import Ranking, search
@@ -24,9 +27,6 @@ from sidtool.errors import SidtoolError, some
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import BackEnd, Bank, Scorer, ScoreType
 from sidtool.models.gmm import Gmm
-from sidtool.steps.delta import auto_delta
-from sidtool.steps.score import rank_in_parts
-from sidtool.steps.train import enrollment, fit_speakers, training_config
 from sidtool.tables import Table, positions, text
 
 log = logging.getLogger(__name__)

@@ -1,21 +1,20 @@
 """From models and test features to a score archive."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from tempfile import TemporaryDirectory
-
-import numpy as np
 
 from sidtool.archive.base import Config
 from sidtool.archive.checks import count_overlap, require_same_front_end
 from sidtool.archive.features import IMPORTED, FeatureArchive
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
+from sidtool.archive.scoring import rank_in_parts
 from sidtool.archive.selection import Selection
 from sidtool.archive.shards import Shard
 from sidtool.archive.short_lists import candidates_in, listed_trials
-from sidtool.arrays import Array, batches
+from sidtool.arrays import Array
 from sidtool.corpus.folders import AUDIO_SUFFIXES
 from sidtool.decision import pruning
 from sidtool.decision.ranking import Coverage, Ranking, search
@@ -24,10 +23,6 @@ from sidtool.features import FRONT_ENDS
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import Scorer, Speech
 from sidtool.models.likelihood import Likelihoods
-from sidtool.parallel import ordered_map
-
-TASK_VECTORS = 4096
-TASK_SCORES = 1 << 20
 
 ShortLists = Callable[[range, Sequence[Speech]], Sequence[Array] | None]
 """Gives the speakers to search for some trials, from their numbers or their speech."""
@@ -147,14 +142,6 @@ def score(
             speakers=enrolled.speakers,
             rankings=rank_in_parts(task, chosen, len(enrolled.bank), jobs),
         )
-
-
-def rank_in_parts(
-    task: Callable[[range], Ranking], tests: Selection, speakers: int, jobs: int | None
-) -> Iterator[Ranking]:
-    """Run `task` over runs of trials whose vectors and scores both take bounded memory."""
-    costs = np.maximum((tests.frames + 1) / TASK_VECTORS, speakers / TASK_SCORES)
-    return ordered_map(task, batches(costs, 1), jobs=jobs, label="score")
 
 
 def _pruned(scorer: Scorer, models: ModelArchive, best: int) -> ShortLists:

@@ -12,16 +12,17 @@ import numpy as np
 
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.selection import Selection
+from sidtool.archive.training import enrollment
 from sidtool.arrays import Array, offsets_of
+from sidtool.corpus.seeds import generator
 from sidtool.errors import SidtoolError, some
 from sidtool.evaluation.fisher import separation, total_fisher
-from sidtool.evaluation.pca import principal_components
+from sidtool.features.pca import principal_components
 from sidtool.files import StrPath, refuse_input_as_output, write_text
-from sidtool.models.base import Parameters, Speech, generator
+from sidtool.models.base import Parameters, Speech
 from sidtool.models.template import Moments, standardise
+from sidtool.report.feature_selection import sections
 from sidtool.report.page import require_page_name, write_report
-from sidtool.report.selection_report import sections
-from sidtool.steps.train import enrollment
 
 log = logging.getLogger(__name__)
 

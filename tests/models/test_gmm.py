@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from sklearn.mixture import GaussianMixture
 
+from sidtool.corpus.seeds import generator
 from sidtool.decision.pruning import prune
 from sidtool.decision.ranking import search
 from sidtool.errors import SidtoolError
-from sidtool.models.base import Bank, generator
+from sidtool.models.base import Bank
 from sidtool.models.gaussian import Mixture, expand
 from sidtool.models.gmm import Gmm
 

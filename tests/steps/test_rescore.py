@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
+from sidtool.archive.delta_tuning import auto_delta
 from sidtool.errors import SidtoolError
 from sidtool.features.lpcc import Lpcc
 from sidtool.models.gmm import Gmm
-from sidtool.steps.delta import auto_delta
 from sidtool.steps.extract import extract
 from sidtool.steps.score import score
 from sidtool.steps.train import train

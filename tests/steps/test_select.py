@@ -6,7 +6,7 @@ import pytest
 
 from sidtool.archive.models import ModelArchive
 from sidtool.evaluation.fisher import separation, total_fisher
-from sidtool.evaluation.pca import principal_components
+from sidtool.features.pca import principal_components
 
 # Means 1, 5, 11 and 21 with deviations 1, 1, 2 and 3; then means 0, 1, 0 and 1 with deviations 1.
 ON_PAPER = {

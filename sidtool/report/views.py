@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from sidtool.arrays import Array, offsets_of
+from sidtool.corpus.seeds import generator
 from sidtool.decision.nbest import close_calls, reorder
 from sidtool.decision.normalisation import Cohort
 from sidtool.decision.ranking import Coverage, Ranking
 from sidtool.errors import SidtoolError
 from sidtool.evaluation.system import System
-from sidtool.models.base import ScoreType, generator
+from sidtool.models.base import ScoreType
 from sidtool.tables import rows_by, take, text
 
 GENDERS = ("f", "m")

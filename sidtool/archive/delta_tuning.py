@@ -10,15 +10,16 @@ import numpy as np
 
 from sidtool.archive.base import kind_of
 from sidtool.archive.checks import count_overlap
+from sidtool.archive.crossvalidation import cross_validate
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.models import SOURCE_LABELS, ModelArchive
 from sidtool.archive.scores import ScoreArchive
+from sidtool.archive.training import enrollment
 from sidtool.decision.delta import best_delta, second_opinions
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath
 from sidtool.models.base import BackEnd
-from sidtool.steps.crossval import crossval
-from sidtool.steps.train import enrollment
+from sidtool.models.gmm import Gmm
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ class _System:
     """How a stage's models are trained."""
 
     features: StrPath
-    back_end: BackEnd | None
+    back_end: BackEnd
     subset: StrPath | None
     columns: Sequence[str] | None
     seed: int
@@ -56,7 +57,7 @@ class _System:
             return cls(config["features"], archive.back_end, *trained)
 
     def develop(self, output: str, pool: bool, top: int | None, jobs: int | None) -> None:
-        crossval(
+        cross_validate(
             self.features,
             output,
             self.back_end,
@@ -94,7 +95,7 @@ def auto_delta(
             f"({models or 'none'}); run it where they are, or give a number"
         )
     first = _System.of(models)
-    given = _System(second, back_end, enroll_subset, columns, seed)
+    given = _System(second, back_end or Gmm(), enroll_subset, columns, seed)
     other = given if kind_of(second) == "features" else _System.of(second)
     with TemporaryDirectory() as folder:
         paths = [os.path.join(folder, f"{stage} stage") for stage in ("first", "second")]

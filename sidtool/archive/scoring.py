@@ -1,0 +1,21 @@
+"""Scoring a feature archive's trials on the worker pool, in bounded memory."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from sidtool.archive.selection import Selection
+from sidtool.arrays import batches
+from sidtool.decision.ranking import Ranking
+from sidtool.parallel import ordered_map
+
+TASK_VECTORS = 4096
+TASK_SCORES = 1 << 20
+
+
+def rank_in_parts(
+    task: Callable[[range], Ranking], tests: Selection, speakers: int, jobs: int | None
+) -> Iterator[Ranking]:
+    """Run `task` over runs of trials whose vectors and scores both take bounded memory."""
+    costs = np.maximum((tests.frames + 1) / TASK_VECTORS, speakers / TASK_SCORES)
+    return ordered_map(task, batches(costs, 1), jobs=jobs, label="score")
