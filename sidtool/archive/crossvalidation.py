@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sidtool.archive.description import Command, ScoreDescription
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.pieces import FeatureView
 from sidtool.archive.scores import write_scores
@@ -60,17 +61,15 @@ def cross_validate(
 
         write_scores(
             output,
-            {
-                "score_type": back_end.score_type,
-                "coverage": Coverage.ALL if top is None or top >= len(speakers) else Coverage.TOP,
-                "pooled": pool,
-                "oracle": False,
-                "overlap": 0,
-                "top": top,
-                "folds": folds,
-                "models": training_config(archive, subset, back_end, seed) | {"columns": columns},
-                "features": os.fspath(features),
-            },
+            ScoreDescription(
+                command=Command.CROSSVAL,
+                score_type=back_end.score_type,
+                coverage=Coverage.of_search(top, len(speakers)),
+                pooled=pool,
+                top=top,
+                models=training_config(archive, subset, back_end, seed) | {"columns": columns},
+                notes={"folds": folds, "features": os.fspath(features)},
+            ),
             trials=concatenate([t.labels("speaker", "gender", "region") for _, t in rounds]),
             utterances=concatenate([trials.utterances("trial") for _, trials in rounds]),
             speakers=speakers.labels("gender", "region"),

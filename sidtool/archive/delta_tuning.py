@@ -88,7 +88,8 @@ def auto_delta(
     """
     with ScoreArchive(scores) as archive:
         tested = archive.utterances
-        models, pool = archive.config.get("models", {}).get("path", ""), archive.config["pooled"]
+        models = (archive.description.models or {}).get("path", "")
+        pool = archive.description.pooled
     if not os.path.exists(models):
         raise SidtoolError(
             f"{scores}: --delta auto needs scores straight from `score`, and their models "

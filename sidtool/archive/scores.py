@@ -1,17 +1,18 @@
 """Score archives: for each trial, its ranked candidates and their scores."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from sidtool.archive.base import Archive, Config, append, check_rows, create, read, write
+from sidtool.archive.base import Archive, append, check_rows, create, read, write
+from sidtool.archive.description import REQUIRED_KEYS, ScoreDescription
 from sidtool.archive.models import SPEAKER_LABELS
 from sidtool.arrays import Array, batches, offsets_of
 from sidtool.decision.ranking import Coverage, Ranking
 from sidtool.errors import SidtoolError, some
 from sidtool.files import StrPath
-from sidtool.models.base import ScoreType
 from sidtool.tables import Table, positions
 
 BLOCK_SCORES = 1 << 21
@@ -22,11 +23,7 @@ UTTERANCE_LABELS = ("trial", "id", "audio", "start", "end")
 
 
 class ScoreArchive(Archive):
-    """Its configuration holds, beside what made it:
-
-    `score_type` and `coverage`; `pooled`, true for one trial a speaker; `oracle`, true if the test
-    labels or audio helped the decision; `overlap`, how many test utterances were also enrolled.
-    """
+    """An open score archive. `description` says what its scores mean."""
 
     kind = "scores"
     members = (
@@ -37,12 +34,12 @@ class ScoreArchive(Archive):
         *(f"utterances/{label}" for label in UTTERANCE_LABELS),
         *(f"speakers/{label}" for label in SPEAKER_LABELS),
     )
-    config_keys = ("score_type", "coverage", "pooled", "oracle", "overlap")
+    config_keys = REQUIRED_KEYS
 
     def check_contents(self) -> None:
         self.offsets = read(self.file["offsets"])
-        self.score_type = ScoreType(self.config["score_type"])
-        self.coverage = Coverage(self.config["coverage"])
+        self.description = replace(ScoreDescription.from_config(self.config), path=self.path)
+        self.score_type, self.coverage = self.description.score_type, self.description.coverage
         self._candidates, self._scores = self.rows("candidates"), self.rows("scores")
         check_rows(self.offsets, self.file["trials"], self._candidates, self._scores)
 
@@ -105,7 +102,7 @@ class ScoreArchive(Archive):
 
 def write_scores(
     path: StrPath,
-    config: Config,
+    description: ScoreDescription,
     *,
     trials: Table,
     utterances: Table,
@@ -116,7 +113,7 @@ def write_scores(
 
     The tables may have columns beyond the required ones.
     """
-    with create(path, "scores", config) as file:
+    with create(path, "scores", description.to_config()) as file:
         counts: list[int] = []
         for ranking in rankings:
             counts += ranking.counts.tolist()

@@ -18,6 +18,11 @@ class Coverage(StrEnum):
     SHORT_LIST = "short-list"  # Those that a group, a first stage or pruning let through.
     TRIAL_LIST = "trial-list"  # The pairs that a user listed: no search was made.
 
+    @classmethod
+    def of_search(cls, top: int | None, speakers: int) -> "Coverage":
+        """Of a full search among `speakers` that keeps the `top` best, or all."""
+        return cls.ALL if top is None or top >= speakers else cls.TOP
+
 
 @dataclass(frozen=True)
 class Ranking:

@@ -86,7 +86,7 @@ def _digits(scores: Array) -> list[str]:
 
 def _kaldi_lines(archive: ScoreArchive, lines: Iterator[Line]) -> Iterator[str]:
     speakers = [as_key(name) for name in archive.speakers["id"]]
-    pooled = archive.config["pooled"]  # Then a trial is named after a speaker, spaces and all.
+    pooled = archive.description.pooled  # Then a trial is named after a speaker, spaces and all.
     tests = [as_key(name) if pooled else name for name in archive.trials["id"]]
     return (
         f"{speakers[who]} {tests[trial]} {score}\n" for trial, rank, who, score in lines if rank

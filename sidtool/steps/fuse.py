@@ -5,11 +5,13 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 
 import numpy as np
 
-from sidtool.archive.base import Archive
-from sidtool.archive.score_checks import derived_config, require_development, require_values
+from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.kinds import open_any
+from sidtool.archive.score_checks import require_development, require_values
 from sidtool.archive.scores import BLOCK_SCORES, ScoreArchive, write_scores
 from sidtool.arrays import Array, blocks
 from sidtool.decision.fusion import Weighting, common_scores, learn_weighting, ranked
@@ -56,11 +58,14 @@ def fuse(
         else:
             weighting = Weighting(np.array(weights or [1 / len(scores)] * len(scores)))
         log.info("weights: %s", ", ".join(f"{weight:.3g}" for weight in weighting.weights))
-        config = derived_config(archives, ScoreType.CALIBRATED if dev else ScoreType.NORMALISED)
-        config |= {"weights": weighting.weights.tolist(), "offset": weighting.offset}
+        score_type = ScoreType.CALIBRATED if dev else ScoreType.NORMALISED
+        about = ScoreDescription.derived(
+            [a.description for a in archives], Command.FUSE, score_type
+        )
+        notes = {"offset": weighting.offset, "dev": [str(path) for path in dev]}
         write_scores(
             output,
-            config | {"dev": [str(path) for path in dev]},
+            replace(about, weights=weighting.weights.tolist(), notes=notes),
             trials=archives[0].trials,
             utterances=archives[0].utterances,
             speakers=archives[0].speakers,
@@ -74,8 +79,8 @@ def fuse(
 def _refuse_forgotten_output(output: StrPath) -> None:
     """With the output left out, the last input would be taken for it."""
     if os.path.isfile(output) and os.path.getsize(output):
-        with Archive(output, allow_shard=True) as old:
-            if "weights" not in old.config:
+        with open_any(output) as old:
+            if not (isinstance(old, ScoreArchive) and old.description.command is Command.FUSE):
                 raise SidtoolError(
                     f"{output}: will not replace an archive that `fuse` did not write; the last "
                     "argument is the output"

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sidtool.archive.checks import count_overlap, require_same_front_end
+from sidtool.archive.description import Command, ScoreDescription
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.scores import write_scores
 from sidtool.archive.scoring import TASK_SCORES
@@ -94,23 +95,26 @@ def group(
         )
         write_scores(
             output,
-            {
-                "score_type": ScoreType.RANK,
-                "coverage": Coverage.SHORT_LIST,
-                "pooled": pool,
-                "oracle": oracle,
-                "overlap": overlap,
-                "detector": detector.describe(),
-                "perfect": perfect,
-                "seed": seed,
-                "front_end": known.config["front_end"],
-                "enroll_features": known.path,
-                "enroll_subset": enroll_subset and os.fspath(enroll_subset),
-                "train_subset": train_subset and os.fspath(train_subset),
-                "features": unknown.path,
-                "subset": subset and os.fspath(subset),
-                "summary": summary,
-            },
+            ScoreDescription(
+                command=Command.GROUP,
+                score_type=ScoreType.RANK,
+                coverage=Coverage.SHORT_LIST,
+                pooled=pool,
+                oracle=oracle,
+                overlap=overlap,
+                notes={
+                    "detector": detector.describe(),
+                    "perfect": perfect,
+                    "seed": seed,
+                    "front_end": known.config["front_end"],
+                    "enroll_features": known.path,
+                    "enroll_subset": enroll_subset and os.fspath(enroll_subset),
+                    "train_subset": train_subset and os.fspath(train_subset),
+                    "features": unknown.path,
+                    "subset": subset and os.fspath(subset),
+                    "summary": summary,
+                },
+            ),
             trials=tests.labels("speaker", "gender", "region") | {"group": trials["group"]},
             utterances=tests.utterances("trial"),
             speakers=speakers.labels("gender", "region")

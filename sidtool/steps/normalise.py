@@ -8,7 +8,8 @@ from operator import add
 
 import numpy as np
 
-from sidtool.archive.score_checks import derived_config, require_development, require_values
+from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.score_checks import require_development, require_values
 from sidtool.archive.scores import ScoreArchive, write_scores
 from sidtool.arrays import Array
 from sidtool.decision.fusion import ranked
@@ -41,15 +42,17 @@ def normalise(
     with ExitStack() as stack:
         archive = stack.enter_context(ScoreArchive(scores))
         require_values(archive, "normalising", summed=z_cohort is None)
-        config = derived_config([archive], ScoreType.NORMALISED) | {"cohort_top": cohort_top}
+        about = ScoreDescription.derived(
+            [archive.description], Command.NORMALISE, ScoreType.NORMALISED
+        )
         t_norm = z_norm = None
         if t_cohort is not None or z_cohort is None:
             others = archive if t_cohort is None else stack.enter_context(ScoreArchive(t_cohort))
             t_norm = _trial_cohort(archive, others, cohort_top)
-            config["t_cohort"] = others.path
+            about = replace(about, t_cohort=others.path, cohort_top=cohort_top)
         if z_cohort is not None:
             z_norm = _speaker_cohort(archive, stack.enter_context(ScoreArchive(z_cohort)))
-            config["z_cohort"] = str(z_cohort)
+            about = replace(about, z_cohort=str(z_cohort))
 
         def rankings() -> Iterator[Ranking]:
             for trials, ranking in archive.rankings():
@@ -62,7 +65,7 @@ def normalise(
 
         write_scores(
             output,
-            config,
+            about,
             trials=archive.trials,
             utterances=archive.utterances,
             speakers=archive.speakers,

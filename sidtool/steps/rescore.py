@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from sidtool.archive.base import Config, kind_of
 from sidtool.archive.checks import count_overlap, require_same_front_end
 from sidtool.archive.delta_tuning import auto_delta
+from sidtool.archive.description import Command, ScoreDescription
 from sidtool.archive.features import FeatureArchive, is_of_audio
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
@@ -120,17 +122,18 @@ def rescore(
 
         write_scores(
             output,
-            {key: first.config[key] for key in ("coverage", "pooled", "oracle")}
-            | {
-                "score_type": ScoreType.RANK,
-                "overlap": max(overlap, first.config["overlap"]),
-                "nbest": nbest,
-                "delta": delta if math.isfinite(delta) else "inf",
-                "rescored_trials": contested,
-                "first": first.config | {"path": first.path},
-                "second": stage.config | {"path": os.fspath(second)},
-                "features": archive.path,
-            },
+            replace(
+                ScoreDescription.derived([first.description], Command.RESCORE, ScoreType.RANK),
+                coverage=first.coverage,
+                overlap=max(overlap, first.description.overlap),
+                notes={
+                    "nbest": nbest,
+                    "delta": delta if math.isfinite(delta) else "inf",
+                    "rescored_trials": contested,
+                    "second": stage.config | {"path": os.fspath(second)},
+                    "features": archive.path,
+                },
+            ),
             trials=first.trials,
             utterances=first.utterances,
             speakers=first.speakers,

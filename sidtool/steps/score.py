@@ -3,10 +3,12 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 from sidtool.archive.base import Config
 from sidtool.archive.checks import count_overlap, require_same_front_end
+from sidtool.archive.description import ScoreDescription
 from sidtool.archive.features import IMPORTED, FeatureArchive
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
@@ -21,7 +23,7 @@ from sidtool.decision.ranking import Coverage, Ranking, search
 from sidtool.errors import SidtoolError
 from sidtool.features import FRONT_ENDS
 from sidtool.files import StrPath, refuse_input_as_output
-from sidtool.models.base import Scorer, Speech
+from sidtool.models.base import Scorer, ScoreType, Speech
 from sidtool.models.likelihood import Likelihoods
 
 ShortLists = Callable[[range, Sequence[Speech]], Sequence[Array] | None]
@@ -60,16 +62,14 @@ def score(
         raise SidtoolError("--top must be at least 1, and --trials keeps every listed pair")
     with ExitStack() as stack:
         enrolled = stack.enter_context(ModelArchive(models))
-        config: Config = {
-            "score_type": enrolled.config.get("score_type", enrolled.back_end.score_type),
-            "coverage": Coverage.ALL if top is None or top >= len(enrolled.bank) else Coverage.TOP,
-            "pooled": pool,
-            "oracle": False,
-            "top": top,
-            "models": enrolled.config | {"path": enrolled.path, "columns": enrolled.columns},
-            "features": os.fspath(features),
-            "subset": subset and os.fspath(subset),
-        }
+        about = ScoreDescription(
+            score_type=ScoreType(enrolled.config.get("score_type", enrolled.back_end.score_type)),
+            coverage=Coverage.of_search(top, len(enrolled.bank)),
+            pooled=pool,
+            top=top,
+            models=enrolled.config | {"path": enrolled.path, "columns": enrolled.columns},
+        )
+        notes: Config = {"features": os.fspath(features), "subset": subset and os.fspath(subset)}
         if os.path.isdir(features) and enrolled.config["front_end"]["name"] != IMPORTED:
             from sidtool.steps.extract import extract
 
@@ -104,26 +104,28 @@ def score(
         if trials is not None:
             tests, listed = listed_trials(trials, tests, enrolled.speakers["id"])
             short_lists = lambda some, _: listed[some.start : some.stop]  # noqa: E731
-            config |= {"coverage": Coverage.TRIAL_LIST, "trials": os.fspath(trials)}
-        config["overlap"] = count_overlap(
+            about = replace(about, coverage=Coverage.TRIAL_LIST)
+            notes["trials"] = os.fspath(trials)
+        overlap = count_overlap(
             enrolled.sources, tests.utterances("trial"), origin=enrolled.path, allow=allow_overlap
         )
         if groups is not None:
             first = stack.enter_context(ScoreArchive(groups))
             short_lists = candidates_in(first, tests, enrolled)
-            config |= {
-                "coverage": Coverage.SHORT_LIST,
-                "oracle": first.config["oracle"],
-                "overlap": max(config["overlap"], first.config["overlap"]),
-                "groups": first.config | {"path": first.path},
-            }
+            overlap = max(overlap, first.description.overlap)
+            about = replace(
+                about,
+                coverage=Coverage.SHORT_LIST,
+                oracle=first.description.oracle,
+                groups=first.description,
+            )
         if prune:
             short_lists = _pruned(scorer, enrolled, max(2, top or 0))
-            config |= {"coverage": Coverage.SHORT_LIST, "pruned": True}
+            about = replace(about, coverage=Coverage.SHORT_LIST, pruned=True)
         share = slice(0, len(tests))
         if shard:
             inputs = (*tests.utterances("trial").values(), *enrolled.sources.values())
-            config = shard.mark(config, *inputs, enrolled.columns, (one.tolist() for one in listed))
+            notes = shard.mark(notes, *inputs, enrolled.columns, (one.tolist() for one in listed))
             share = shard.cut(len(tests), "trials")
         chosen = tests[share]
 
@@ -136,7 +138,7 @@ def score(
 
         write_scores(
             output,
-            config,
+            replace(about, overlap=overlap, notes=notes),
             trials=chosen.labels("speaker", "gender", "region"),
             utterances=chosen.utterances("trial"),
             speakers=enrolled.speakers,

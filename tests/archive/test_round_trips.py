@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from sidtool.archive.base import create
+from sidtool.archive.description import ScoreDescription
 from sidtool.archive.features import LABELS, FeatureArchive, write_features
 from sidtool.archive.models import SOURCE_LABELS, SPEAKER_LABELS, ModelArchive, store_models
 from sidtool.archive.scores import TRIAL_LABELS, UTTERANCE_LABELS, ScoreArchive, write_scores
@@ -96,7 +97,7 @@ def test_scores(folder, drawn):
     config = {"score_type": "normalised", "coverage": "top"}
     config |= {"pooled": False, "oracle": False, "overlap": 0}
     rankings = (Ranking.of(scores[rows]) for rows in blocks(len(ids), step))
-    write_scores(path, config, rankings=rankings, **parts)
+    write_scores(path, ScoreDescription.from_config(config), rankings=rankings, **parts)
     with ScoreArchive(path) as archive:
         np.testing.assert_equal({name: getattr(archive, name) for name in parts}, parts)
         np.testing.assert_equal(vars(archive.ranking()), vars(Ranking.of(scores)))

@@ -9,8 +9,10 @@ import sys
 import numpy as np
 import pytest
 
+from sidtool.archive.description import ScoreDescription
 from sidtool.archive.scores import write_scores
-from sidtool.decision.ranking import Ranking
+from sidtool.decision.ranking import Coverage, Ranking
+from sidtool.models.base import ScoreType
 from sidtool.tables import take, text
 from tests.archive.world import SPEAKERS, assert_same, contents, matrices
 
@@ -158,13 +160,7 @@ def test_compute_eer_agrees_on_our_scores_paired_by_line(cli, tmp_path):
     labels = {"gender": blank, "region": blank}
     write_scores(
         "scores.h5",
-        {
-            "score_type": "normalised",
-            "coverage": "all",
-            "pooled": False,
-            "oracle": False,
-            "overlap": 0,
-        },
+        ScoreDescription(score_type=ScoreType.NORMALISED, coverage=Coverage.ALL),
         trials={"id": ids, "speaker": speakers[truth], "frames": truth + 1, **labels},
         utterances={"trial": ids, "id": ids, "audio": blank, "start": zeros, "end": zeros},
         speakers={"id": speakers, **take(labels, slice(5))},
