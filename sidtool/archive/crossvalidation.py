@@ -11,8 +11,8 @@ from sidtool.archive.features import FeatureArchive
 from sidtool.archive.pieces import FeatureView
 from sidtool.archive.scores import write_scores
 from sidtool.archive.scoring import rank_in_parts
-from sidtool.archive.selection import Selection
 from sidtool.archive.training import enrollment, fit, hold_out, training_config
+from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array
 from sidtool.decision.ranking import Coverage, Ranking, search
 from sidtool.errors import SidtoolError

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from sidtool.archive.selection import Selection
+from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import batches
 from sidtool.decision.ranking import Ranking
 from sidtool.parallel import ordered_map

@@ -6,8 +6,8 @@ import numpy as np
 
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive
-from sidtool.archive.selection import Selection
 from sidtool.archive.trial_lists import listed_pairs
+from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array
 from sidtool.corpus.lists import read_trials
 from sidtool.errors import SidtoolError, some

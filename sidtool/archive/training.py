@@ -8,7 +8,7 @@ import numpy as np
 
 from sidtool.archive.base import Config
 from sidtool.archive.features import FeatureArchive
-from sidtool.archive.selection import Selection
+from sidtool.archive.utterance_selection import Selection
 from sidtool.corpus.seeds import generator
 from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sidtool.archive.features import FeatureArchive
-from sidtool.archive.selection import Selection
+from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array
 from sidtool.corpus.datadir import list_texts, speaker_tables
 from sidtool.corpus.lists import NOT_IN_NAMES

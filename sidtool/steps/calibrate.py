@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sidtool.archive.selection import Selection
 from sidtool.archive.training import fit, hold_out
+from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array
 from sidtool.corpus.seeds import generator
 from sidtool.decision.fusion import Weighting, learn_weighting

@@ -12,8 +12,8 @@ import numpy as np
 from sidtool.archive.base import Config, create
 from sidtool.archive.models import store_models
 from sidtool.archive.people import PeopleArchive, sole_writer, store_kept, store_people, version_of
-from sidtool.archive.selection import Selection
 from sidtool.archive.training import TASK_VECTORS, fit_speakers
+from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array, blocks
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import Utterance, by_speaker

@@ -10,7 +10,7 @@ import numpy as np
 from sidtool.archive.models import SOURCE_LABELS
 from sidtool.archive.people import KEPT_LABELS
 from sidtool.archive.pieces import FeatureView
-from sidtool.archive.selection import Selection
+from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array, Rows, blocks, offsets_of
 from sidtool.corpus.batch import Processed, map_utterances, raise_or_skip
 from sidtool.corpus.duplicates import duplicate_problems

@@ -12,8 +12,8 @@ from sidtool.archive.description import Command, ScoreDescription
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.scores import write_scores
 from sidtool.archive.scoring import TASK_SCORES
-from sidtool.archive.selection import Selection
 from sidtool.archive.training import enrollment
+from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array, blocks
 from sidtool.decision.clusters import Clusters
 from sidtool.decision.detectors import Dialect

@@ -18,10 +18,10 @@ from sidtool.archive.features import FeatureArchive, is_of_audio
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
 from sidtool.archive.scoring import rank_in_parts
-from sidtool.archive.selection import Selection, subset_rows
 from sidtool.archive.short_lists import enrolled_rows
 from sidtool.archive.systems import system_of
 from sidtool.archive.training import enrollment, fit_speakers, training_config
+from sidtool.archive.utterance_selection import Selection, subset_rows
 from sidtool.arrays import Array
 from sidtool.decision.nbest import close_calls, reorder
 from sidtool.decision.ranking import Ranking, search

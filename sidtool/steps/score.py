@@ -13,9 +13,9 @@ from sidtool.archive.features import IMPORTED, FeatureArchive
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
 from sidtool.archive.scoring import rank_in_parts
-from sidtool.archive.selection import Selection
 from sidtool.archive.shards import Shard
 from sidtool.archive.short_lists import candidates_in, listed_trials
+from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array
 from sidtool.corpus.folders import AUDIO_SUFFIXES
 from sidtool.decision import pruning

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from sidtool.archive.features import FeatureArchive
-from sidtool.archive.selection import Selection
 from sidtool.archive.training import enrollment
+from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array, offsets_of
 from sidtool.corpus.seeds import generator
 from sidtool.errors import SidtoolError, some

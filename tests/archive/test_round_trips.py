@@ -114,7 +114,7 @@ def test_nothing_but_finite_values_is_stored(tmp_path, value):
 def test_no_time_is_stored_so_the_same_work_gives_the_same_bytes(world):
     with h5py.File(world / "models.h5") as file:
         names = ["/"]
-        file.item(names.append)
+        file.visit(names.append)
         assert not any(h5py.h5g.get_objinfo(file.id, name.encode()).mtime for name in names)
 
 

@@ -110,7 +110,8 @@ def test_the_table_says_what_qualifies_each_figure(archive, noisy, cli):
 
 def test_top_n_is_refused_beyond_the_places_that_are_known(archive, noisy, cli):
     whole = evaluate(archive("all", *noisy(0)), top=[2])["systems"][0]["top"]
-    cut = {"coverage": "short-list", "top": 2}
+    cut = {"score_type": "normalised", "coverage": "short-list", "top": 2}
+    cut |= {"pooled": False, "oracle": False, "overlap": 0}
     for path in (
         archive("top", *noisy(0), top=2),
         archive("pruned", *noisy(0), coverage="short-list", pruned=True),

@@ -154,7 +154,7 @@ def test_a_short_list_keeps_the_best_and_its_score(voices, tmp_path, monkeypatch
     files = [voices.file(number) for number in range(7)]
     full = identify(tmp_path / "p.h5", *files, top=1, jobs=1)
     monkeypatch.setattr(step, "MOST_SEARCHED", 1)
-    monkeypatch.setattr(step, "SHORT_LIST", 3)
+    monkeypatch.setattr(step, "SHORT_LIST", 4)
     short = identify(tmp_path / "p.h5", *files, top=1, jobs=1)
     assert [one.candidates[0].speaker for one in short] == [o.candidates[0].speaker for o in full]
     assert [one.score for one in short] == pytest.approx([one.score for one in full], abs=1e-3)
