@@ -1,10 +1,17 @@
-"""The one exception that bad input raises."""
+"""The exceptions that bad input raises, and helpers for their messages."""
 
 from collections.abc import Sequence
 
 
 class SidtoolError(Exception):
     """Bad input. The message is one line: the file (and line), the cause and the remedy."""
+
+
+class SettingError(SidtoolError):
+    """A setting that cannot work. The message gives settings' Python names, in backticks.
+
+    The command line shows each as its option instead: `min_f0` as --min-f0.
+    """
 
 
 def some(names: Sequence[object], limit: int = 5) -> str:

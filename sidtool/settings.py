@@ -1,12 +1,13 @@
 """Settings declared once, for the command line, the archives and the checks on them alike."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from importlib import import_module
 from typing import Any, ClassVar, Generic, TypeVar
 
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError, SidtoolError
 
 T = TypeVar("T", bool, int, float, str)
 
@@ -36,6 +37,11 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def with_flags(error: SettingError) -> str:
+    """The error's message, with each setting spelled as on the command line."""
+    return re.sub(r"`(\w+)`", lambda found: flag(found[1]), str(error))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """A named, frozen set of `setting` fields, checked when it is made."""
@@ -56,7 +62,7 @@ class Settings:
             elif isinstance(value, int | float) and not least <= value <= most:
                 problem = f"at least {least:g}" if value < least else f"at most {most:g}"
             if problem:
-                raise SidtoolError(f"{flag(item.name)} must be {problem}, not {value!r}")
+                raise SettingError(f"`{item.name}` must be {problem}, not {value!r}")
 
     def describe(self) -> dict[str, Any]:
         """The name and every setting, as archives store them."""
@@ -88,7 +94,7 @@ class Registry(Generic[S]):
         given = dict(description)
         kind = self[given.pop("name")]
         if unknown := sorted(given.keys() - {item.name for item in fields(kind)}):
-            raise SidtoolError(f"{flag(unknown[0])} does not apply to {self.role} {kind.name}")
+            raise SettingError(f"`{unknown[0]}` does not apply to {self.role} {kind.name}")
         return kind(**given)
 
     def differences(self, first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:

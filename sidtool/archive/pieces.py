@@ -1,4 +1,4 @@
-"""Features that are no archive of their own: cut finer, kept with people, or spooled."""
+"""Features from outside a feature archive, such as a spool, read as if they were one."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What `normalise` and `fuse` ask of the score archives that they are given."""
+"""Checks that score archives may be normalised, fused or learned from."""
 
 from sidtool.archive.checks import overlapping
 from sidtool.archive.scores import ScoreArchive

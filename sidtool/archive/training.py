@@ -23,7 +23,7 @@ TASK_VECTORS = 12_000
 def training_config(
     features: FeatureArchive, subset: StrPath | None, back_end: BackEnd, seed: int
 ) -> Config:
-    """What a model archive records of its making."""
+    """The configuration that a model archive stores."""
     return {
         "front_end": features.config["front_end"],
         "back_end": back_end.describe(),
@@ -79,7 +79,7 @@ def fit(
 
 
 def hold_out(speakers: Selection, fold: int, folds: int) -> tuple[Selection, Selection]:
-    """All the speakers without one fold's utterances, and those who gave some up with them."""
+    """Split off one fold: all the speakers without it, and its utterances by speaker."""
     audio, counts = speakers.features.utterances["audio"], speakers.features.counts
     training, held = [], []
     for rows in speakers.rows:
@@ -88,7 +88,7 @@ def hold_out(speakers: Selection, fold: int, folds: int) -> tuple[Selection, Sel
             out = positions(recordings, audio[rows]) % folds == fold
         else:
             out = np.arange(len(rows)) * min(folds, len(rows)) // len(rows) == fold
-        out &= counts[rows[~out]].any()  # Nobody gives up all of their speech.
+        out &= counts[rows[~out]].any()  # Never hold out all of a speaker's speech.
         training.append(rows[~out])
         held.append(rows[out])
     givers = [i for i, rows in enumerate(held) if len(rows)]

@@ -137,7 +137,7 @@ class Selection(Sequence[Speech]):
     def utterances(self, group: str) -> Table:
         """A row for each utterance: its id, its audio, and its group's id in column `group`.
 
-        A skipped one has no audio here, since nothing is trained or tested on it.
+        A skipped utterance gets an empty digest, so that it never counts as overlap.
         """
         rows = np.concatenate(self.rows)
         chosen = {n: self.features.utterances[n][rows] for n in ("id", "audio", "start", "end")}

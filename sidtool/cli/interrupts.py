@@ -35,4 +35,4 @@ def heeding_ctrl_c() -> Iterator[None]:
 
 def _interrupt(_: FrameType, event: str, __: object) -> None:
     if event == "call":
-        raise KeyboardInterrupt  # Which also makes Python remove this function.
+        raise KeyboardInterrupt  # Python also removes a profile function that raises.

@@ -13,7 +13,7 @@ import click
 from sidtool import __version__
 from sidtool.cli.config import add_config_option
 from sidtool.cli.interrupts import heeding_ctrl_c
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError, SidtoolError
 
 COMMANDS = {  # Each is the `command` of the module of that name, imported only when it is used.
     "Everyday use": {
@@ -98,6 +98,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "sidtool"
         return _fail(f"{' '.join(error.format_message().split())} See `{command} --help`.", 2)
+    except SettingError as error:
+        from sidtool.settings import with_flags
+
+        return _fail(with_flags(error))
     except (SidtoolError, click.ClickException) as error:
         return _fail(str(error))
     except (click.Abort, KeyboardInterrupt):

@@ -41,13 +41,16 @@ class Clusters(Detector):
 
 @dataclass(frozen=True)
 class Gaussians:
-    """Full-covariance Gaussians, as the linear functions of a scatter matrix that they are."""
+    """Full-covariance Gaussians. A log likelihood is a dot product with a scatter matrix."""
 
     weights: Array  # (gaussians, (dimensions + 1)²)
 
     @classmethod
     def of(cls, moments: Array) -> "Gaussians":
-        """From each one's M = E[zzᵀ]: zᵀM⁻¹z is 1 + the squared Mahalanobis distance, |M| = |Σ|."""
+        """From each Gaussian's moments M = E[zzᵀ].
+
+        zᵀM⁻¹z is 1 plus the squared Mahalanobis distance, and M has the covariance's determinant.
+        """
         weights = np.linalg.inv(moments)
         dimensions = moments.shape[1] - 1
         weights[:, -1, -1] += np.linalg.slogdet(moments)[1] + dimensions * np.log(2 * np.pi) - 1
@@ -83,7 +86,7 @@ def k_means(moments: Array, count: int, random: "np.random.Generator") -> tuple[
 
 
 def _regularised(scatters: Array) -> Array:
-    """Each speaker's moments, made invertible by a frame of everyone's for each dimension."""
+    """Each speaker's moments, smoothed with the population's so that they can be inverted."""
     size = scatters.shape[1]
     everyone = scatters.sum(axis=0) / scatters[:, -1, -1].sum()
     scatters += size * everyone

@@ -129,7 +129,7 @@ def _split(
     enrolled: Array,
     boundary: float,
 ) -> Groups:
-    """Two groups, the second for a `measure` below `boundary`. `enrolled` is each speaker's."""
+    """Two groups: the second has a `measure` below `boundary`. `enrolled` is per speaker."""
 
     def affinity(trials: Sequence[Speech]) -> Array:
         below = measure(trials) < boundary

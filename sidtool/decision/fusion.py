@@ -8,8 +8,8 @@ import numpy as np
 from sidtool.arrays import Array, offsets_of
 from sidtool.decision.ranking import Ranking
 
-TARGET_PRIOR = 0.05  # Identification is decided among the high impostor scores.
-STIFFNESS = 3.0  # How many target trials' worth of belief holds the weights to their proportions.
+TARGET_PRIOR = 0.05  # Low, to stress the high non-target scores that cause misidentifications.
+STIFFNESS = 3.0  # Strength of the prior on the weights' proportions, counted in target trials.
 RIDGE = 1e-3
 NEWTON_STEPS = 50
 CONVERGED = 1e-7
@@ -39,7 +39,7 @@ def learn_weighting(targets: Array, impostors: Array, start: Array | None = None
     scale = 1 / (impostors.std(axis=0) + 1e-12) if start is None else start
     scale = scale / (((impostors - centre) @ scale).std() + 1e-12)
     scaled = (np.concatenate([targets, impostors]) - centre) * scale
-    # The unknowns: each weight's departure from the common one, the common one, and the offset.
+    # Solve for each system's departure from a shared weight, the shared weight, and the offset.
     design = np.column_stack([scaled, scaled.sum(axis=1), np.ones(len(scaled))])
     penalty = np.array([STIFFNESS] * len(scale) + [RIDGE, 0.0])
     sizes = [len(targets), len(impostors)]

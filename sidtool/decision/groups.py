@@ -38,7 +38,7 @@ class Groups:
 
     names: Sequence[str]
     members: Array
-    affinity: Affinity | None = None  # True labels have none.
+    affinity: Affinity | None = None  # Scores trials against the groups; None for an oracle.
     budget: int = 0
 
     @cached_property
@@ -62,7 +62,7 @@ class Groups:
         return places
 
     def impose(self, groups: Array) -> Array:
-        """The places that force each trial into its given group; with `NO_GROUP`, into all."""
+        """As `detect`, but each trial searches its given group, or all of them for `NO_GROUP`."""
         searched = (groups[:, None] == np.arange(len(self.names))) | (groups[:, None] == NO_GROUP)
         return np.where(searched, np.float32(0), np.float32(np.inf))
 
@@ -82,15 +82,15 @@ class Detector(Settings, ABC):
 
     label: ClassVar[str | None] = None  # The true label that the groups stand for.
     needs_labels: ClassVar[bool] = False  # Whether every enrolled speaker must have it.
-    columns: ClassVar[tuple[str, ...] | None] = None  # The dimensions that it reads, if not all,
-    extraction: ClassVar[str] = ""  # and the options of `extract` that give them.
+    columns: ClassVar[tuple[str, ...] | None] = None  # The dimensions that it reads, if not all.
+    extraction: ClassVar[str] = ""  # The options of `extract` that give those dimensions.
 
     @abstractmethod
     def fit(self, enrollment: Enrollment, *, seed: int, jobs: int | None) -> Groups:
         """The groups, and the means of choosing among them."""
 
     def idealised(self) -> "Detector":
-        """The detector whose groups the perfect mode uses."""
+        """The variant of this detector that forms the groups in the thesis's perfect mode."""
         return self
 
 

@@ -18,7 +18,7 @@ def close_calls(first: Ranking, *, nbest: int, delta: float) -> list[Array]:
 def reorder(first: Ranking, second: Ranking) -> Ranking:
     """`first` with the candidates that `second` ranked moved to the front, in its order.
 
-    Two systems' scores are not on one scale, so the result's are only minus the place.
+    Two systems' scores are not on one scale, so each new score is just minus the rank.
     """
     candidates = first.candidates.copy()
     for start, old, new in zip(

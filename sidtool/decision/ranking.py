@@ -13,7 +13,7 @@ from sidtool.models.base import Scorer, Speech
 class Coverage(StrEnum):
     """Which speakers a trial has scores for."""
 
-    ALL = "all"  # Everyone whom the model did not turn down.
+    ALL = "all"  # Every speaker, except any whom the back end rejected with -inf.
     TOP = "top"  # The best few of a search of everyone.
     SHORT_LIST = "short-list"  # Those that a group, a first stage or pruning let through.
     TRIAL_LIST = "trial-list"  # The pairs that a user listed: no search was made.

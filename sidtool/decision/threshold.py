@@ -3,7 +3,7 @@
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 
 LOG_HAZARDS = np.linspace(-25, 3, 281)
 """Where a threshold curve is sampled. If each of n enrolled speakers takes a stranger for himself
@@ -41,4 +41,4 @@ def threshold_at(curve: Array, *, false_accept: float, enrolled: int) -> float:
 def check_false_accept(percent: float) -> None:
     """Raise unless `percent` can be a false-accept rate."""
     if not 0 < percent < 100:
-        raise SidtoolError(f"--false-accept is in percent, above 0 and below 100, not {percent:g}")
+        raise SettingError(f"`false_accept` is in percent, above 0 and below 100, not {percent:g}")

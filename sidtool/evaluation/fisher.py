@@ -6,7 +6,7 @@ from sidtool.arrays import Array, offsets_of
 from sidtool.models.template import squared_distances
 
 TOUCHING = 1e-6  # A squared standardised distance that keeps the logarithm of duplicates finite.
-SAFE_RATIO = 2.0  # More earns nothing, or one lucky column would win among a few speakers.
+SAFE_RATIO = 2.0  # Ratios are capped here, or one lucky column would win among few speakers.
 
 
 def total_fisher(means: Array, deviations: Array) -> Array:

@@ -69,7 +69,7 @@ def cumulative_match(system: System, places: int) -> Array:
 
 
 def has_population_curve(system: System) -> bool:
-    """Whether leaving speakers out would keep the others' order; a vote or a stage would not."""
+    """Whether removing speakers would keep the others' order. Votes and rescoring would not."""
     return system.coverage is Coverage.ALL and system.score_type is not ScoreType.RANK
 
 

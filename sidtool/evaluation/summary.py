@@ -14,7 +14,7 @@ from sidtool.models.base import ScoreType
 
 Figures = dict[str, Any]
 LABELS = ("gender", "region", "speaker")
-BOOTSTRAP_SPEAKERS = 5  # Draws of fewer give an interval that is far too narrow.
+BOOTSTRAP_SPEAKERS = 5  # With fewer speakers, the bootstrap interval is far too narrow.
 
 
 @dataclass(frozen=True, kw_only=True)

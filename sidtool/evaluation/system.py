@@ -1,4 +1,4 @@
-"""A system's answers to its trials, and what each trial came to."""
+"""A system's rankings for its trials, and each trial's outcome."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ Blocks = Callable[[], Iterator[tuple[range, Ranking]]]
 
 @dataclass(frozen=True, kw_only=True)
 class System:
-    """Trials, enrolled speakers and rankings, with all that qualifies a figure drawn from them."""
+    """Trials, enrolled speakers and rankings, with the caveats that their figures must carry."""
 
     name: str
     trials: Table  # id, speaker, gender, region, frames
@@ -81,7 +81,7 @@ class System:
         return hits
 
     def require_depth(self, places: int) -> None:
-        """Raise unless each trial's first `places` are those of its search."""
+        """Raise unless each trial's best `places` are known: `top` or pruning may cut them."""
         if self.depth == 0:
             raise SidtoolError(
                 f"{self.name}: holds a group detector's short lists, which name nobody; search "

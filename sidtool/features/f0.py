@@ -5,15 +5,15 @@ import math
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 from sidtool.features.spectrum import floored_log
 
 
 def period_range(rate: float, min_f0: float, max_f0: float) -> tuple[int, int]:
     """The shortest and the longest period, in whole samples, that span an F0 range in Hz."""
     if not 0 < min_f0 < max_f0 <= rate / 4:
-        raise SidtoolError(
-            f"--min-f0 {min_f0:g} and --max-f0 {max_f0:g} must rise within 0 to {rate / 4:g} Hz"
+        raise SettingError(
+            f"`min_f0` {min_f0:g} and `max_f0` {max_f0:g} must rise within 0 to {rate / 4:g} Hz"
         )
     return math.floor(rate / max_f0), math.ceil(rate / min_f0)
 

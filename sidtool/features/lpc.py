@@ -39,7 +39,7 @@ def cepstrum(predictor: Array, count: int) -> Array:
     padded = np.zeros((count, predictor.shape[1]))
     padded[: len(predictor)] = predictor[:count]
     n = np.arange(1, count + 1)[:, None]
-    scaled: Array = n * padded  # n c_n, in which the recursion has no weights.
+    scaled: Array = n * padded  # The recursion is simpler in n c_n than in c_n.
     for i in range(1, count):
         scaled[i] += np.einsum("kn,kn->n", scaled[:i], padded[i - 1 :: -1])
     scaled /= n

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sidtool.arrays import Array
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 from sidtool.features.base import Framewise, numbered
 from sidtool.features.lpc import autocorrelation, cepstrum, levinson
 from sidtool.settings import setting
@@ -19,7 +19,7 @@ class Lpcc(Framewise):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.order >= self.framer.length:
-            raise SidtoolError(f"--order must be below a frame's {self.framer.length} samples")
+            raise SettingError(f"`order` must be below a frame's {self.framer.length} samples")
 
     def static_columns(self) -> list[str]:
         return numbered("lpcc", self.coefficients)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sidtool.arrays import Array
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 from sidtool.features.base import Framewise, numbered
 from sidtool.features.mel import mel_bank, mel_cepstra
 from sidtool.features.spectrum import band, power_spectrum
@@ -22,10 +22,10 @@ class Mfcc(Framewise):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.filters <= self.coefficients:
-            raise SidtoolError(f"--filters must exceed the {self.coefficients} --coefficients")
+            raise SettingError(f"`filters` must exceed the {self.coefficients} `coefficients`")
         if not self._bank().any(axis=0).all():
-            raise SidtoolError(
-                f"--filters {self.filters}: some fall between FFT bins; use fewer, or longer frames"
+            raise SettingError(
+                f"`filters` {self.filters}: some fall between FFT bins; use fewer, or longer frames"
             )
 
     def static_columns(self) -> list[str]:

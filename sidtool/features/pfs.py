@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 from sidtool.features.base import Framewise, numbered
 from sidtool.features.spectrum import band, cosine_transform, floored_log, power_spectrum
 from sidtool.settings import setting
@@ -30,11 +30,11 @@ class Pfs(Framewise):
         super().__post_init__()
         band(self.rate, self.low_hz, self.high_hz)
         if self.points <= self.coefficients:
-            raise SidtoolError(f"--points must exceed the {self.coefficients} --coefficients")
+            raise SettingError(f"`points` must exceed the {self.coefficients} `coefficients`")
         if self.taps % 2 == 0:
-            raise SidtoolError(f"--taps must be odd, not {self.taps}")
+            raise SettingError(f"`taps` must be odd, not {self.taps}")
         if 0 < self.fft_size < self.framer.length or self.fft_size % 2:
-            raise SidtoolError(f"--fft-size must be even and hold {self.framer.length} samples")
+            raise SettingError(f"`fft_size` must be even and hold {self.framer.length} samples")
 
     def static_columns(self) -> list[str]:
         return numbered("pfs", self.coefficients)

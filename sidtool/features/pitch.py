@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sidtool.arrays import Array, Rows
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 from sidtool.features.base import FrontEnd
 from sidtool.features.f0 import highest_peak, period_range, real_cepstrum
 from sidtool.features.framing import Framer, hamming
@@ -16,7 +16,7 @@ from sidtool.settings import setting
 
 HARMONICS_BELOW_HZ = 4000.0  # Only this band is analysed, so one voicing level suits every rate.
 LEAST_FFT_PERIODS = 2.5  # A cepstrum is half the FFT, and must reach past the longest period.
-LEAST_VOICED = 0.1  # Share of the speech frames: noise lowers every peak of a recording.
+LEAST_VOICED = 0.1  # This share of speech frames is always kept, since noise lowers every peak.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,11 +39,11 @@ class Pitch(FrontEnd):
         super().__post_init__()
         period_range(min(self.rate, 2 * HARMONICS_BELOW_HZ), self.min_f0, self.max_f0)
         if self.frame_ms <= 1000 / self.min_f0:
-            raise SidtoolError(
-                f"--frame-ms must exceed {1000 / self.min_f0:.1f}, the period of --min-f0"
+            raise SettingError(
+                f"`frame_ms` must exceed {1000 / self.min_f0:.1f}, the period of `min_f0`"
             )
         if not self.median_frames % 2:
-            raise SidtoolError(f"--median-frames must be odd, not {self.median_frames}")
+            raise SettingError(f"`median_frames` must be odd, not {self.median_frames}")
 
     def columns(self) -> list[str]:
         return ["f0"]

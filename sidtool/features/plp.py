@@ -6,14 +6,14 @@ from functools import cache
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 from sidtool.features.base import Framewise, numbered
 from sidtool.features.f0 import local_maxima
 from sidtool.features.lpc import cepstrum, levinson
 from sidtool.features.spectrum import power_spectrum
 from sidtool.settings import setting
 
-EDGE_BARK = 1.0  # A band centred nearer an end of the spectrum is cut off, so copies a neighbour.
+EDGE_BARK = 1.0  # Bands this near an end of the spectrum are incomplete, and copy a neighbour.
 PEAK_RANGES = {"peaks_a": (20, 55), "peaks_b": (55, 90)}  # Lags, both ends included.
 LAST_PEAK_LAG = PEAK_RANGES["peaks_b"][1] + 1  # A peak needs its neighbour.
 
@@ -35,9 +35,9 @@ class Plp(Framewise):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.bands <= self._last_lag:
-            raise SidtoolError(f"--bands must exceed {self._last_lag}, the last lag that is used")
+            raise SettingError(f"`bands` must exceed {self._last_lag}, the last lag that is used")
         if self.plp_form == "peaks" and self.cmn:
-            raise SidtoolError("--cmn would cancel the sums of --plp-form peaks; leave it out")
+            raise SettingError("`cmn` would cancel the sums of `plp_form` peaks; leave it out")
 
     def static_columns(self) -> list[str]:
         if self.plp_form == "peaks":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 
 FLOOR = 1e-8  # Of a frame's mean power: being relative, it does not make features depend on gain.
 
@@ -44,7 +44,7 @@ def band(rate: int, low_hz: float, high_hz: float) -> tuple[float, float]:
     """The edges in Hz of the analysed band, where a `high_hz` of 0 means half the rate."""
     high = high_hz or rate / 2
     if not low_hz < high <= rate / 2:
-        raise SidtoolError(
-            f"--low-hz {low_hz:g} and --high-hz {high:g} must rise within 0 to {rate / 2:g} Hz"
+        raise SettingError(
+            f"`low_hz` {low_hz:g} and `high_hz` {high:g} must rise within 0 to {rate / 2:g} Hz"
         )
     return low_hz, high

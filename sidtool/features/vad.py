@@ -39,7 +39,7 @@ def active_frames(levels: Array, threshold: float | None) -> Array:
         return sounding
     ordered = np.sort(levels[sounding])
     noise = ordered[int(NOISE_QUANTILE * len(ordered))]
-    # Measured on the louder part alone, so that long pauses do not pass for speech.
+    # The speech level comes from the louder frames alone, so that long pauses do not lower it.
     louder = ordered[np.searchsorted(ordered, noise + (ordered[-1] - noise) / 4) :]
     speech = louder[int(SPEECH_QUANTILE * len(louder))]
     noise = max(noise, speech - WIDEST_RANGE_DB)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sidtool.arrays import Array, Rows
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 from sidtool.features.base import FrontEnd, numbered
 from sidtool.features.f0 import (
     highest_peak,
@@ -68,13 +68,13 @@ class VoicePrint(FrontEnd):
         super().__post_init__()
         shortest, longest = self._periods
         if self._framer.length <= longest + 1:
-            raise SidtoolError(
-                f"--frame-ms {self.frame_ms:g} must exceed a period of --min-f0 {self.min_f0:g} "
+            raise SettingError(
+                f"`frame_ms` {self.frame_ms:g} must exceed a period of `min_f0` {self.min_f0:g} "
                 f"({1000 * (longest + 1) / self.rate:.1f} ms)"
             )
         if self._reach >= shortest - 1:
-            raise SidtoolError(
-                f"--band-ms {self.band_ms:g} must be under a period of --max-f0 {self.max_f0:g} "
+            raise SettingError(
+                f"`band_ms` {self.band_ms:g} must be under a period of `max_f0` {self.max_f0:g} "
                 f"({1000 * (shortest - 1.5) / self.rate:.1f} ms)"
             )
 

@@ -23,7 +23,7 @@ Trainer = Callable[[Speech, "np.random.Generator"], Parameters]
 Scorer = Callable[[Sequence[Speech], Array | None], Array]
 """Gives (trials, speakers), higher for likelier, for a short list of bank rows or for all.
 
-A score of -inf turns that speaker down: he or she is no candidate for that trial.
+A score of -inf rejects that speaker, who is then not a candidate for that trial.
 """
 
 

@@ -1,4 +1,4 @@
-"""A background model with MAP-adapted means (Reynolds, Quatieri and Dunn 2000)."""
+"""GMM-UBM: a UBM with MAP-adapted means (Reynolds, Quatieri and Dunn 2000)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

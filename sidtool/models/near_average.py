@@ -1,4 +1,4 @@
-"""The near-average method of Majda-Zdancewicz and Dobrowolski: classes with a mean and a reach."""
+"""The near-average method of Majda-Zdancewicz and Dobrowolski: a mean and a radius a speaker."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ from itertools import islice, product
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError, SidtoolError
 from sidtool.models.base import Bank, Parameters, Scorer, ScoreType, Speech
 from sidtool.models.template import (
     Moments,
@@ -25,11 +25,11 @@ from sidtool.settings import setting
 
 log = logging.getLogger(__name__)
 
-MOST_VECTORS = 20_000  # Fitting takes the square of their number or more, for every speaker.
+MOST_VECTORS = 20_000  # Each speaker's fit takes time that grows at least as their square.
 KEPT_LISTS = 64
 
 COSTS = (0.1, 1.0, 10.0, 100.0)
-WIDTHS = (2.0, 1.0, 0.5)  # σ over the root of the dimensions. Of equals, the smoothest wins.
+WIDTHS = (2.0, 1.0, 0.5)  # Kernel widths to try, as σ / √dimensions. A tie goes to the widest.
 TUNING_LISTS, TUNING_SPEAKERS, TUNING_VECTORS, TUNING_FOLDS = 20, 4, 30, 3
 
 
@@ -48,7 +48,7 @@ class Svm(Template):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.tune and (self.c, self.sigma) != (Svm.c, Svm.sigma):
-            raise SidtoolError("--tune chooses --c and --sigma; give it or them")
+            raise SettingError("`tune` chooses `c` and `sigma`; give it or them")
 
     def fit_shared(
         self, population: Sequence[Speech], *, columns: Sequence[str], seed: int, jobs: int | None
@@ -78,7 +78,7 @@ class Svm(Template):
         def score(trials: Sequence[Speech], speakers: Array | None) -> Array:
             listed = np.arange(len(bank)) if speakers is None else speakers
             totals = np.zeros((len(trials), len(listed)))
-            if len(listed) > 1:  # One alone has nobody to be told from.
+            if len(listed) > 1:  # An SVM needs at least two classes.
                 ordered, places = np.unique(listed, return_inverse=True)
                 vectors, owners = stacked(trials, shared)
                 margins = machines(tuple(ordered.tolist()))(vectors)
@@ -94,7 +94,7 @@ class Svm(Template):
 
         if len(vectors) > MOST_VECTORS:
             raise SidtoolError(
-                f"--model svm: the speakers to compare have {len(vectors)} vectors, over the "
+                f"the SVM's speakers have {len(vectors)} vectors, over the "
                 f"{MOST_VECTORS} that it can fit; use voice prints, or `rescore` a short list"
             )
         kernel = "rbf" if self.kernel == "gaussian" else "linear"
@@ -105,9 +105,9 @@ class Svm(Template):
         return lambda tests: np.column_stack([one.decision_function(tests) for one in fitted])
 
     def _tuned(self, lists: Sequence[Sequence[Array]], dimensions: int, jobs: int | None) -> "Svm":
-        """The settings that name most held-out vectors, within each list of speakers' vectors."""
+        """The settings that classify most held-out vectors right, within each list of speakers."""
         if not lists:
-            raise SidtoolError("--tune needs two speakers with two vectors each; add speech")
+            raise SettingError("`tune` needs two speakers with two vectors each; add speech")
         _require_scikit_learn()
         sigmas = [w * dimensions**0.5 for w in WIDTHS] if self.kernel == "gaussian" else [Svm.sigma]
         grid = [replace(self, c=c, sigma=s, tune=False) for s, c in product(sigmas, COSTS)]
@@ -144,10 +144,10 @@ def _thinned(speech: Speech) -> Array:
 
 
 def _require_scikit_learn() -> None:
-    """Import it, before there are workers that would each do so."""
+    """Import scikit-learn once, before the workers are forked."""
     try:
         import sklearn.svm  # noqa: F401
     except ImportError:
         raise SidtoolError(
-            "--model svm needs scikit-learn; install it with pip install 'sidtool[svm]'"
+            "the svm back end needs scikit-learn; install it with pip install 'sidtool[svm]'"
         ) from None

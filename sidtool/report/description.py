@@ -97,7 +97,9 @@ class Description:
         if name is not None and not (isinstance(name, str) and name in systems):
             raise SidtoolError(f"no [systems.{name}] is defined")
         merged: Settings = defaults | systems.get(name, {}) | own
-        merged = {key: value for key, value in merged.items() if value is not False}  # Unset.
+        merged = {
+            key: value for key, value in merged.items() if value is not False
+        }  # False unsets.
         if unused := merged.keys() - {*CELL, *PLACEHOLDER.findall(str(self.document))}:
             raise SidtoolError(f"{min(unused)} is no setting, and no {{{min(unused)}}} uses it")
         filled = {key: fill(value, merged) for key, value in merged.items()}

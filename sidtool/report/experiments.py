@@ -77,7 +77,7 @@ class Experiment:
         if statistic not in ("mean", "deviation"):
             raise SidtoolError(f"statistic must be mean or deviation, not {statistic}")
         if len(runs) > 1 and settings.get("metric") == "rer" and statistic == "mean":
-            # Of the mean errors, as in the thesis: one run without errors has no RER.
+            # The RER of the mean error rates, as in the thesis: an error-free run has none.
             error = {"metric": "error"}
             baseline = self.read([*layers, error, {"system": settings.get("baseline")}], runs)
             own = self.read([*layers, error], runs)
@@ -172,7 +172,7 @@ def _stored(path: Path, key: str) -> Reading:
 
 
 def _cell(value: Any) -> Any:
-    """A list or table as text; one of many named counts, such as group sizes, by its range."""
+    """A list or table as text. A long table of counts, such as group sizes, gives its range."""
     if isinstance(value, dict):
         if len(value) > LISTED_COUNTS and all(isinstance(n, int) for n in value.values()):
             return f"{len(value)}, from {min(value.values())} to {max(value.values())} each"

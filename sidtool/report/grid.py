@@ -1,4 +1,4 @@
-"""A table of figures from many systems, marked wherever one is an oracle's or of overlap."""
+"""A table of figures from many systems, with oracle and overlapping results marked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -98,7 +98,7 @@ def _det(systems: Sequence[System], figures: Sequence[Figures], trials: str) -> 
             caption.append(f"{system.name} has no curve: {reason}.")
             continue
         curve = detection.det_curve(system)
-        # The scale stretches both ends, so the corners that are kept crowd towards them.
+        # A DET plot magnifies both ends of the curve, so keep more of the points there.
         steps = np.geomspace(1, len(curve.misses), DET_POINTS).round().astype(int)
         corners = np.union1d(steps - 1, len(curve.misses) - steps)
         x, y = 100 * curve.false_accepts[corners], 100 * curve.misses[corners]

@@ -172,7 +172,7 @@ def _percentages(deviates: Array) -> Array:
 
 
 def _short(label: str) -> str:
-    """A label that fits; its end, where the oracle's mark is, stays."""
+    """A label shortened to fit. Its end is kept, because an oracle is marked there."""
     half = LABEL_LENGTH // 2
     return printable(
         label if len(label) <= LABEL_LENGTH else f"{label[: half - 1]}…{label[-half:]}"

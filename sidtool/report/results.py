@@ -44,13 +44,13 @@ def confusions(systems: Sequence[Figures]) -> list[Sheet]:
 
 
 def label(system: Figures) -> str:
-    """A system's name, with what must never be missed beside its figures."""
+    """A system's name, with the caveats (such as "oracle") that its figures must carry."""
     marks = [mark for mark in ("oracle", "overlap") if system[mark]]
     return f"{system['name']} ({', '.join(marks)})" if marks else str(system["name"])
 
 
 def kind(system: Figures) -> str:
-    """What a trial is."""
+    """The kind of trial, in words: single utterances or pooled."""
     return "pooled (one trial a speaker)" if system["pooled"] else "single (one trial an utterance)"
 
 

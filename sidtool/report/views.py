@@ -1,4 +1,4 @@
-"""Systems that follow exactly from others' scores, with no new scoring."""
+"""Systems that a report derives exactly from stored scores, without scoring again."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -26,7 +26,7 @@ from sidtool.models.base import ScoreType
 from sidtool.parallel import ordered_map
 from sidtool.tables import Table, concatenate, positions, take, text
 
-GROUPING_UTTERANCE = 1  # The perfect mode's: each speaker's second, as in the thesis.
+GROUPING_UTTERANCE = 1  # Perfect mode groups each speaker by utterance 1, as the thesis does.
 TASK_VECTORS = 1 << 16
 
 

@@ -19,7 +19,7 @@ from sidtool.tables import Table, concatenate
 
 @dataclass(frozen=True)
 class _Layout:
-    """What a kind's shards share out. All their other members must be the same."""
+    """The members that are divided among shards. All others must be equal in every shard."""
 
     rows: tuple[str, ...]  # What `offsets` cuts up, copied a block at a time.
     tables: tuple[str, ...]
@@ -127,7 +127,7 @@ def _require_same(
 
 
 def _check_corpus(table: Table) -> None:
-    """What no shard could see: that all audio is bad, or that two speakers have the same."""
+    """Checks that need all the shards: some audio is usable, and no two speakers share any."""
     pieces = Counter(table["source"])
     good = table["problem"] == ""
     if not good.any():

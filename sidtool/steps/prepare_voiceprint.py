@@ -81,7 +81,7 @@ def prepare_voiceprint(
 def _first(
     utterances: Sequence[Utterance], wanted: int, rate: int
 ) -> tuple[Array, list[Processed[Array]]]:
-    """Up to `wanted` samples of the utterances end to end, and the processed that gave them."""
+    """Up to `wanted` samples of the utterances end to end, and the utterances that were read."""
     samples = np.empty(0, np.float32)
     processed: list[Processed[Array]] = []
     for recording in by_recording(utterances):
@@ -97,7 +97,7 @@ def _first(
 
 
 def _check_originals(used: dict[str, list[Processed[Array]]], origin: str) -> None:
-    """Raise for bad or doubled audio. Once it is cut afresh, no later step could tell a copy."""
+    """Raise for bad or duplicate audio now: the new pieces have new digests, which hide it."""
     for problems in problems_of([*used["enroll"], *used["test"]]):
         raise_all(problems)
 

@@ -124,7 +124,7 @@ def _standard(experiment: Experiment, section: Settings, name: str, common: Sett
     top = [chosen[0]["top"]] if "top" in chosen[0] else []
     result = summarise(systems, Measures(top=top, detection=False))
     for later in result["systems"][1:]:
-        later["top"] = []  # The oracle of interest is the baseline's.
+        later["top"] = []  # Only the baseline's top-N rate is shown.
     return results.headline(result), rates_panel(result)
 
 

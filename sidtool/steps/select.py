@@ -79,7 +79,7 @@ def select(
     margins, rates = zip(
         *(separation(everyone[:, ranking[: n + 1]], counts) for n in range(len(names))), strict=True
     )
-    chosen = ranking[: keep or len(names) - int(np.argmax(margins[::-1]))]  # Of equals, the most.
+    chosen = ranking[: keep or len(names) - int(np.argmax(margins[::-1]))]  # A tie keeps more.
     plotted = dict(sorted(zip(drawn.ids[:PLOTTED_SPEAKERS], points, strict=False)))
     result = {
         "features": os.fspath(features),

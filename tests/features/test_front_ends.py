@@ -149,13 +149,13 @@ def test_blocks_do_not_show_in_the_result(speech, monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "settings", "named"),
     [
-        (Pfs, {"alpha": 0}, "--alpha must be at least 1"),
-        (Pfs, {"alpha": 2.5}, "--alpha must be of type int"),
-        (Pfs, {"beta": float("nan")}, "--beta must be a finite"),
-        (Pfs, {"rate": 16000, "fft_size": 256}, "--fft-size"),
-        (Pfs, {"high_hz": 5000}, "--high-hz"),
-        (Lpcc, {"order": 200}, "--order"),
-        (Mfcc, {"filters": 200}, "--filters"),
+        (Pfs, {"alpha": 0}, "`alpha` must be at least 1"),
+        (Pfs, {"alpha": 2.5}, "`alpha` must be of type int"),
+        (Pfs, {"beta": float("nan")}, "`beta` must be a finite"),
+        (Pfs, {"rate": 16000, "fft_size": 256}, "`fft_size`"),
+        (Pfs, {"high_hz": 5000}, "`high_hz`"),
+        (Lpcc, {"order": 200}, "`order`"),
+        (Mfcc, {"filters": 200}, "`filters`"),
     ],
 )
 def test_impossible_settings_name_their_option(kind, settings, named):

@@ -104,7 +104,7 @@ def test_cepstrum_and_autocorrelation_of_an_echo():
     ("settings", "message"),
     [
         ({"min_f0": 300, "max_f0": 200}, "must rise"),
-        ({"frame_ms": 10}, "--frame-ms must exceed 16.7"),
+        ({"frame_ms": 10}, "`frame_ms` must exceed 16.7"),
         ({"median_frames": 4}, "odd"),
     ],
 )

@@ -126,9 +126,9 @@ def test_gain_does_not_matter(speech, form):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"bands": 20}, "--bands must exceed 20"),
-        ({"bands": 64, "plp_form": "peaks"}, "--bands must exceed 91"),
-        ({"cmn": True, "plp_form": "peaks"}, "--cmn"),
+        ({"bands": 20}, "`bands` must exceed 20"),
+        ({"bands": 64, "plp_form": "peaks"}, "`bands` must exceed 91"),
+        ({"cmn": True, "plp_form": "peaks"}, "`cmn`"),
     ],
 )
 def test_settings_that_cannot_work(settings, message):

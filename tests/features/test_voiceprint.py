@@ -160,9 +160,9 @@ def test_sound_with_no_valid_frame_is_no_speech():
 @pytest.mark.parametrize(
     ("settings", "word"),
     [
-        ({"frame_ms": 15}, "--frame-ms"),
-        ({"band_ms": 3}, "--band-ms"),
-        ({"min_f0": 500}, "--min-f0"),
+        ({"frame_ms": 15}, "`frame_ms`"),
+        ({"band_ms": 3}, "`band_ms`"),
+        ({"min_f0": 500}, "`min_f0`"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(settings, word):

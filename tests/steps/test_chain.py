@@ -99,6 +99,7 @@ def test_native_rate_is_the_corpus_own(cli, tmp_path):
         ("rescore --subset enroll pfs_scores.h5 lpcc_models.h5 lpcc.h5", "--enroll-subset"),
         ("extract nowhere", "nowhere: no such folder"),
         ("extract --feat lpcc --alpha 3 all", "--alpha does not apply to front end lpcc"),
+        ("extract --low-hz 5000 all", "--low-hz 5000 and --high-hz 4000 must rise"),
         ("train --mixtures many pfs.h5", "'many' is not a valid integer"),
     ],
 )
