@@ -1,0 +1,80 @@
+"""Fit the speech detector that ships as sidtool/builtin/detector.npz.
+
+    python recipes/builtin/detector.py CORPORA SOUNDS sidtool/builtin/detector.npz
+
+It needs PyTorch (`pip install torch==2.13.0`), which sidtool itself does not, and these Debian
+packages, whose sounds it reads under --share:
+
+    fluidsynth fluid-soundfont-gm sonic-pi-samples drascula-music a7xpg-data gunroar-data
+    mu-cade-data noiz2sa-data parsec47-data rrootage-data titanion-data torus-trooper-data
+    tumiki-fighters-data
+
+It ends by printing the errors on people, noises and music that it kept out of the fit.
+"""
+
+from pathlib import Path
+
+import click
+import numpy as np
+from detector_material import Material, gather
+from detector_scenes import LENGTH, scene
+from threadpoolctl import threadpool_limits
+
+from sidtool.arrays import Array
+from sidtool.corpus.seeds import generator
+from sidtool.features.speech_network import (
+    BANDS,
+    FRAMER,
+    Weights,
+    band_powers,
+    log_odds,
+    network_input,
+)
+
+CHECKING_SCENES = 1000
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def labelled_scenes(material: Material, count: int, seed: int) -> tuple[Array, Array]:
+    """Band powers (count, frames, BANDS), and whether each frame (count, frames) is speech."""
+    frames = FRAMER.count(np.empty(LENGTH))
+    powers, labels = np.empty((count, frames, BANDS), np.float32), np.empty((count, frames), bool)
+    for number in range(count):
+        sound, spoken = scene(material, generator(seed, "scene", number))
+        powers[number] = band_powers(sound)
+        labels[number] = spoken[FRAMER.length // 2 :: FRAMER.shift][:frames]
+    return powers, labels
+
+
+def errors(weights: Weights, powers: Array, labels: Array) -> str:
+    """The shares of frames that are wrong at even odds."""
+    found = np.stack([log_odds(network_input(each), weights) > 0 for each in powers])
+    silent = ~labels.any(axis=1)
+    return (
+        f"missed {np.mean(~found[labels]):.2%} of speech, took {np.mean(found[~labels]):.2%} "
+        f"of the rest for it, and {np.mean(found[silent]):.2%} of scenes without speech"
+    )
+
+
+@click.command(help=__doc__.partition("\n")[0], context_settings={"show_default": True})
+@click.argument("corpora", type=FOLDER)
+@click.argument("sounds", type=FOLDER)
+@click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--share", type=FOLDER, default="/usr/share", help="Where Debian's data lies.")
+@click.option("--scenes", default=24000, help="Scenes of 6 s to fit on.")
+@click.option("--steps", default=16000, help="Batches of two minutes to fit on.")
+@click.option("--seed", default=0)
+def main(
+    corpora: Path, sounds: Path, out: Path, share: Path, scenes: int, steps: int, seed: int
+) -> None:
+    from detector_training import fit
+
+    with threadpool_limits(1):
+        fitting, checking = gather(corpora, sounds, share, seed)
+        weights = fit(*labelled_scenes(fitting, scenes, seed), steps, seed)
+        np.savez(out, **weights)
+        print(errors(weights, *labelled_scenes(checking, CHECKING_SCENES, seed + 1)))
+
+
+if __name__ == "__main__":
+    main()
