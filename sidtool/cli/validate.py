@@ -40,5 +40,6 @@ def _text(found: Validation) -> str:
         "genders": ", ".join(f"{name} ({count})" for name, count in found.genders.items()),
         "regions": ", ".join(f"{name} ({count})" for name, count in found.regions.items()),
         "shortest": ", ".join(f"{name} ({time:.1f} s)" for name, time in found.shortest.items()),
+        "passed over": ", ".join(f"{kind} ({count})" for kind, count in found.passed_over.items()),
     }
     return "\n".join(found.problems + [f"{name:12}{text}" for name, text in rows.items() if text])

@@ -1,22 +1,25 @@
 """Where every command gets its samples: decoded, checked, made mono and resampled, in blocks."""
 
 import hashlib
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sidtool.arrays import Array, Rows
-from sidtool.corpus.channels import check_channel, mono_blocks
-from sidtool.corpus.decode import Stream, array_stream, open_stream
-from sidtool.corpus.headers import BadAudio
+from sidtool.corpus.channels import check_channel, in_blocks, mono_blocks, sides
+from sidtool.corpus.decode import Stream, array_stream, open_streams, resampled
+from sidtool.corpus.faults import BadAudio
 from sidtool.corpus.sources import Source, name_of
-from sidtool.corpus.spool import Spool, part
+from sidtool.corpus.spool import part, spooled
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError
 
-OVERSHOOT_SECONDS = 0.02  # Lists round their times, so a segment may end this much too late.
+log = logging.getLogger(__name__)
+
+OVERSHOOT_SECONDS = 0.5  # A segment may end this much too late, as in Kaldi's extract-segments.
 
 Rates = int | tuple[int, ...] | None
 
@@ -30,6 +33,7 @@ class Audio:
     seconds: float
     digest: str  # The first 32 hex digits of the SHA-256 of the samples before resampling.
     file_rate: int
+    warning: str = ""  # Of slight damage, in spite of which it was read.
 
     def end_of(self, utterance: Utterance) -> float:
         """The time, in seconds, at which `utterance` ends. Raises if it is past the end."""
@@ -61,8 +65,22 @@ def read_audio(source: Source, *, rate: Rates, channel: str | None = None) -> Au
     silent but one, or carry the same sound.
     """
     check_channel(channel)
-    with _named(name_of(source)), ExitStack() as stack:
-        return _collect(open_stream(source, stack), rate, channel)
+    with _decoding(source) as (streams, warnings):
+        audio = _collect(mono_blocks(streams, channel), streams[0].rate, rate)
+    return replace(audio, warning=warnings[0]) if warnings else audio
+
+
+def read_sides(source: Source, *, rate: Rates) -> list[tuple[int | None, Audio]]:
+    """Each distinct sound of a recording, with the number that `channel` would choose it by.
+
+    The two sides of a call are two entries. A recording of one sound, on however many channels
+    or tracks, is one entry, with None for its number.
+    """
+    with _decoding(source) as (streams, _):
+        return [
+            (number, _collect(in_blocks(samples), streams[0].rate, rate))
+            for number, samples in sides(streams)
+        ]
 
 
 def audio_from_array(
@@ -75,7 +93,8 @@ def audio_from_array(
     """
     check_channel(channel)
     with _named("the samples"):
-        return _collect(array_stream(samples, sample_rate), rate, channel)
+        stream = array_stream(samples, sample_rate)
+        return _collect(mono_blocks([stream], channel), stream.rate, rate)
 
 
 @contextmanager
@@ -96,20 +115,27 @@ def _analysis_rate(file_rate: int, wanted: Rates) -> int:
     return next((rate for rate in rates if rate >= file_rate), rates[-1])
 
 
-def _collect(stream: Stream, wanted: Rates, channel: str | None) -> Audio:
-    rate = _analysis_rate(stream.rate, wanted)
-    resampler = None
-    if stream.rate != rate:
-        import soxr
+def _collect(samples: Iterable[Array], file_rate: int, wanted: Rates) -> Audio:
+    rate = _analysis_rate(file_rate, wanted)
+    digest, frames = hashlib.sha256(), 0
 
-        resampler = soxr.ResampleStream(stream.rate, rate, 1, dtype="float32")
-    spool, digest, frames = Spool(), hashlib.sha256(), 0
-    for block in map(np.ascontiguousarray, mono_blocks(stream, channel)):
-        digest.update(block.data)
-        frames += len(block)
-        spool.append(resampler.resample_chunk(block) if resampler else block)
-    if not frames:
-        raise BadAudio("empty (no samples); record it again or remove it")
-    if resampler:
-        spool.append(resampler.resample_chunk(np.empty(0, np.float32), last=True))
-    return Audio(spool.finish(), rate, frames / stream.rate, digest.hexdigest()[:32], stream.rate)
+    def counted() -> Iterator[Array]:
+        nonlocal frames
+        for block in map(np.ascontiguousarray, samples):
+            digest.update(block.data)
+            frames += len(block)
+            yield block
+
+    kept = spooled(resampled(counted(), file_rate, rate))
+    return Audio(kept, rate, frames / file_rate, digest.hexdigest()[:32], file_rate)
+
+
+@contextmanager
+def _decoding(source: Source) -> Iterator[tuple[list[Stream], list[str]]]:
+    """Give a recording's sound tracks, and the list that ends up with the warnings about it."""
+    name, warnings = name_of(source), list[str]()
+    with _named(name), ExitStack() as stack:
+        yield open_streams(source, warnings, stack), warnings
+    warnings[:] = [f"{name}: {warning}" for warning in warnings[:1]]
+    for warning in warnings:
+        log.warning("%s", warning)

@@ -32,6 +32,7 @@ class Processed(Generic[T]):
     end: float = 0.0  # Seconds.
     problem: str = ""
     file_rate: int = 0
+    warning: str = ""  # Of slight damage to its recording.
 
 
 def map_utterances(
@@ -73,7 +74,9 @@ def map_utterances(
                 result = action(each, audio.cut(each), audio.rate)
             except SidtoolError as error:
                 problem = f"{where}{error}"
-            yield Processed(each, result, audio.digest, end, problem, audio.file_rate)
+            yield Processed(
+                each, result, audio.digest, end, problem, audio.file_rate, audio.warning
+            )
 
     def task(batch: range) -> list[Processed[T]]:
         return [item for index in batch for item in one_recording(recordings[index])]

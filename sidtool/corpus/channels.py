@@ -1,12 +1,14 @@
 """From several channels to one, without ever mixing two people unasked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
 from sidtool.arrays import Array, Rows, blocks
-from sidtool.corpus.decode import BLOCK_SAMPLES, Stream
-from sidtool.corpus.headers import BadAudio
+from sidtool.corpus.decode import Stream
+from sidtool.corpus.faults import BadAudio
+from sidtool.corpus.formats.part import BLOCK_SAMPLES
 from sidtool.corpus.spool import Spool
 from sidtool.errors import SidtoolError
 
@@ -23,44 +25,113 @@ def check_channel(channel: str | None) -> None:
         raise SidtoolError(f"--channel {channel}: give a number (0 is the first, or left) or mix")
 
 
-def mono_blocks(stream: Stream, channel: str | None) -> Iterator[Array]:
+def mono_blocks(streams: Sequence[Stream], channel: str | None) -> Iterator[Array]:
     """Blocks (frames,) of the channel asked for, or of the one sound that the channels carry."""
-    if channel is None and stream.channels > 1:
-        return _only_sound(stream)
+    stream = _as_one(streams)
+    if channel is None:
+        return _only_sound(stream, "channels" if len(streams) == 1 else "sound tracks")
     if channel == MIX:
         return (block.mean(axis=1) for block in stream.blocks)
-    index = int(channel or 0)
-    if index >= stream.channels:
-        raise BadAudio(f"no channel {index}, as it has {stream.channels}; --channel counts from 0")
-    return (block[:, index] for block in stream.blocks)
+    return _one_channel(stream, int(channel))
 
 
-def _only_sound(stream: Stream) -> Iterator[Array]:
+def sides(streams: Sequence[Stream]) -> list[tuple[int | None, Rows]]:
+    """Each distinct sound with its channel's number, which is None if there is only one."""
+    stream = _as_one(streams)
+    channels = _spooled_channels(stream.blocks)
+    distinct = _distinct(channels, stream.rate)
+    return [(index if len(distinct) > 1 else None, channels[index]) for index in distinct]
+
+
+def _as_one(streams: Sequence[Stream]) -> Stream:
+    """Several sound tracks as the channels of one. A track of two sounds gives two channels."""
+    if len(streams) == 1:
+        return streams[0]
+    sounds = [samples for stream in streams for _, samples in sides([stream])]
+
+    def side_by_side() -> Iterator[Array]:
+        for rows in blocks(max(map(len, sounds)), BLOCK_SAMPLES // len(sounds)):
+            block = np.zeros((rows.stop - rows.start, len(sounds)), np.float32)
+            for index, samples in enumerate(sound[rows] for sound in sounds):
+                block[: len(samples), index] = samples
+            yield block
+
+    return Stream(streams[0].rate, side_by_side())
+
+
+def _channel_of(block: Array, index: int) -> Array:
+    """Where a recording turns mono, that is every channel; another missing one is silent."""
+    if index < block.shape[1] or block.shape[1] == 1:
+        return block[:, min(index, block.shape[1] - 1)]
+    return np.zeros(len(block), np.float32)
+
+
+def _one_channel(stream: Stream, index: int) -> Iterator[Array]:
+    most = 0
+    for block in stream.blocks:
+        most = max(most, block.shape[1])
+        yield _channel_of(block, index)
+    if index >= most:
+        raise BadAudio(f"no channel {index}, as it has {most}; --channel counts from 0")
+
+
+def _only_sound(stream: Stream, noun: str) -> Iterator[Array]:
     """The loudest channel, if each of the others is silent or carries the same sound.
 
     Their mean would not do: a delay colours it, and a reversed wire cancels it.
     """
-    spools = [Spool() for _ in range(stream.channels)]
     for block in stream.blocks:
-        for index, spool in enumerate(spools):
-            spool.append(block[:, index])
-    tracks = [spool.finish() for spool in spools]
-    size = max(round(FRAME_SECONDS * stream.rate), 2)
-    peaks = [
-        max((np.square(frames).sum(axis=1).max() for frames in _frames(track, size)), default=0)
-        for track in tracks
-    ]
-    loudest = tracks[int(np.argmax(peaks))]
-    reach = round(MAX_DELAY_SECONDS * stream.rate)
-    for track, peak in zip(tracks, peaks, strict=True):
-        audible = track is not loudest and peak > max(peaks) * 10 ** (SILENT_DB / 10)
-        if audible and _correlation(loudest, track, size, reach) < SAME_CORRELATION:
+        if block.shape[1] == 1:
+            yield block[:, 0]
+            continue
+        channels = _spooled_channels(chain([block], stream.blocks))
+        loudest, *others = _distinct(channels, stream.rate)
+        if others:
+            choices = "0 (left) or 1 (right)" if noun == "channels" else "0 (the first) or 1"
+            choices = choices if len(channels) == 2 else f"0 to {len(channels) - 1}"
             raise BadAudio(
-                f"its {stream.channels} channels differ, as the two sides of a call do; give "
-                "--channel 0 (left) or 1 (right), or --channel mix for a room recording"
+                f"its {len(channels)} {noun} differ, as the two sides of a call do; give "
+                f"--channel {choices}, or --channel mix for a room recording"
             )
-    for rows in blocks(len(loudest), BLOCK_SAMPLES):
-        yield loudest[rows]
+        yield from in_blocks(channels[loudest])
+
+
+def in_blocks(samples: Rows) -> Iterator[Array]:
+    """`samples`, which may be on disk, a block at a time."""
+    return (samples[rows] for rows in blocks(len(samples), BLOCK_SAMPLES))
+
+
+def _spooled_channels(stream: Iterable[Array]) -> list[Rows]:
+    spools, frames = [Spool()], 0
+    for block in stream:
+        while len(spools) < block.shape[1]:
+            spools.append(Spool())
+            for rows in blocks(frames, BLOCK_SAMPLES):
+                spools[-1].append(np.zeros(rows.stop - rows.start, np.float32))
+        for index, spool in enumerate(spools):
+            spool.append(_channel_of(block, index))
+        frames += len(block)
+    return [spool.finish() for spool in spools]
+
+
+def _distinct(channels: Sequence[Rows], rate: int) -> list[int]:
+    """In ascending order, the loudest channel that carries each sound."""
+    if len(channels) == 1:
+        return [0]
+    size, reach = max(round(FRAME_SECONDS * rate), 2), round(MAX_DELAY_SECONDS * rate)
+    peaks = [
+        max((np.square(frames).sum(axis=1).max() for frames in _frames(channel, size)), default=0)
+        for channel in channels
+    ]
+    loudest, *others = sorted(range(len(channels)), key=lambda index: -peaks[index])
+    found = [loudest]
+    for index in others:
+        if peaks[index] > peaks[loudest] * 10 ** (SILENT_DB / 10) and all(
+            _correlation(channels[known], channels[index], size, reach) < SAME_CORRELATION
+            for known in found
+        ):
+            found.append(index)
+    return sorted(found)
 
 
 def _frames(track: Rows, size: int) -> Iterator[Array]:

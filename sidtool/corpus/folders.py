@@ -3,10 +3,11 @@
 import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from sidtool.corpus.datadir import is_datadir, read_labels
-from sidtool.corpus.headers import container_of
+from sidtool.corpus.decode import holds_audio
 from sidtool.corpus.lists import NOT_IN_NAMES, as_key
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, some
@@ -46,9 +47,18 @@ def walk(folder: str, above: frozenset[str] = frozenset()) -> Iterator[str]:
                 yield from walk(entry.path, passed)
 
 
-def audio_under(folder: str) -> list[str]:
-    """The sorted paths of the audio files anywhere under `folder`."""
-    return sorted(filter(_is_audio, walk(folder)))
+def audio_under(folder: str, passed_over: Counter[str] | None = None) -> list[str]:
+    """The sorted paths of the audio files anywhere under `folder`.
+
+    The other files are counted in `passed_over`, by extension.
+    """
+    found = []
+    for path in walk(folder):
+        if _is_audio(path):
+            found.append(path)
+        elif passed_over is not None:
+            passed_over[os.path.splitext(path)[1].lower() or "no extension"] += 1
+    return sorted(found)
 
 
 def _is_audio(path: str) -> bool:
@@ -58,19 +68,17 @@ def _is_audio(path: str) -> bool:
         if not os.path.exists(path):  # Perhaps a speaker's folder, on a disk that is not there.
             log.warning("%s: left out, as it is a link that leads nowhere", path)
         return False
-    try:
-        with open(path, "rb", buffering=0) as file:
-            return bool(container_of(file.read(16)))
-    except OSError:
-        return True  # It may be, so let the decoder report it.
+    return holds_audio(path)
 
 
-def read_folders(root: str, problems: list[str]) -> list[Utterance]:
+def read_folders(
+    root: str, problems: list[str], passed_over: Counter[str] | None = None
+) -> list[Utterance]:
     """An utterance for each audio file, named by its path below `root`."""
     prefix = os.path.join(root, "")
     files: dict[str, list[str]] = {}
     loose = []
-    for path in audio_under(root):
+    for path in audio_under(root, passed_over):
         speaker, nested, _ = path[len(prefix) :].partition("/")
         if nested:
             files.setdefault(speaker, []).append(path[len(prefix) :])

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from sidtool.corpus.datadir import GENDERS
-from sidtool.corpus.decode import MAX_HOURS
+from sidtool.corpus.faults import MAX_HOURS
 from sidtool.corpus.folders import walk
 from sidtool.corpus.lists import read_lines
 from sidtool.corpus.ntimit import SENTENCE_NAMES, SENTENCES

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterable
 from operator import attrgetter
 
@@ -22,9 +23,12 @@ def read_corpus(path: StrPath, *, allow_commands: bool = False) -> list[Utteranc
 
 
 def scan_corpus(
-    path: StrPath, *, allow_commands: bool = False
+    path: StrPath, *, allow_commands: bool = False, passed_over: Counter[str] | None = None
 ) -> tuple[list[Utterance], list[str]]:
-    """The utterances that can be made out, and a message for each problem of the lists."""
+    """The utterances that can be made out, and a message for each problem of the lists.
+
+    The files of a folder per speaker that are not audio are counted in `passed_over`.
+    """
     folder = os.fspath(path)
     if not os.path.isdir(folder):
         cause = "not a folder" if os.path.exists(folder) else "no such folder"
@@ -36,7 +40,7 @@ def scan_corpus(
     if is_datadir(folder):
         utterances = read_datadir(folder, problems, allow_commands=allow_commands)
     else:
-        utterances = read_folders(folder, problems)
+        utterances = read_folders(folder, problems, passed_over)
     if not utterances and not problems:
         raise SidtoolError(
             f"{folder}: no audio found, the corpus is empty; list audio in wav.scp and utt2spk, "

@@ -2,18 +2,21 @@
 
 import io
 import os
-import shutil
+import re
 import stat
 import sys
 from contextlib import ExitStack
 from typing import IO
 
 from sidtool.corpus.commands import CommandFailed, run_command
-from sidtool.corpus.headers import BadAudio
+from sidtool.corpus.faults import BadAudio
+from sidtool.corpus.formats.content import Content
 from sidtool.corpus.utterance import Command
 from sidtool.errors import SidtoolError
 
 STDIN = "-"
+MEMORY_BYTES = 1 << 24  # More than this from a pipe waits in a temporary file.
+_ARK_ENTRY = re.compile(r"(.+):([0-9]{1,18})")  # Kaldi's wav.ark:10.
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
@@ -33,30 +36,40 @@ def name_of(source: Source) -> str:
     return name if isinstance(name, str) else "the open file"
 
 
-def open_source(source: Source, stack: ExitStack) -> IO[bytes]:
-    """A file that can seek and that holds just the recording. `stack` closes it."""
+def path_of(source: Source) -> str:
+    """The name of the file that `source` is, or "" if it is none."""
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "")
+    is_path = isinstance(name, str | os.PathLike) and not isinstance(name, Command)
+    return os.fsdecode(name) if is_path and name != STDIN else ""
+
+
+def open_source(source: Source, stack: ExitStack) -> Content:
+    """The bytes of a recording, which can be read until `stack` is closed."""
     if isinstance(source, Command):
         try:
-            return run_command(source, stack)
+            return _whole(run_command(source, stack))
         except CommandFailed as error:
             raise BadAudio(str(error)) from None
     if isinstance(source, bytes | bytearray | memoryview):
-        return _copied(io.BytesIO(source), stack)
+        return _whole(io.BytesIO(source))
     if not isinstance(source, str | os.PathLike):
         return _copied(source, stack)
     if source == STDIN:
         if sys.stdin is None or sys.stdin.isatty():
             raise BadAudio("nothing is piped to it; pipe audio in, or give a file's name")
         return _copied(sys.stdin.buffer, stack)
-    return _open_path(source, stack)
+    path = os.fsdecode(source)
+    if (entry := _ARK_ENTRY.fullmatch(path)) and not os.path.lexists(path):
+        return _ark_entry(_open_path(entry[1], stack), int(entry[2]))
+    return _open_path(path, stack)
 
 
-def _open_path(path: str | os.PathLike[str], stack: ExitStack) -> IO[bytes]:
+def _open_path(path: str, stack: ExitStack) -> Content:
     try:
-        mode = os.stat(path).st_mode
-        if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
+        status = os.stat(path)
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISFIFO(status.st_mode)):
             raise BadAudio("not a regular file or a pipe; give an audio file")
-        file = stack.enter_context(open(path, "rb", buffering=0))  # noqa: SIM115
+        file = stack.enter_context(open(path, "rb", io.DEFAULT_BUFFER_SIZE))  # noqa: SIM115
     except OSError as error:
         start = "" if os.path.isabs(path) else ", which starts at the current directory"
         raise BadAudio(f"{error.strerror}; check the path{start}") from None
@@ -64,11 +77,26 @@ def _open_path(path: str | os.PathLike[str], stack: ExitStack) -> IO[bytes]:
         raise BadAudio("this locale cannot spell the name; set LC_ALL=C.UTF-8") from None
     except ValueError:
         raise BadAudio("a path cannot hold a zero byte; check the path") from None
-    return file if stat.S_ISREG(mode) else _copied(file, stack)
+    if stat.S_ISFIFO(status.st_mode):
+        return _copied(file, stack)
+    return Content([(file, 0, status.st_size)])
 
 
-def _copied(file: IO[bytes], stack: ExitStack) -> IO[bytes]:
+def _ark_entry(ark: Content, offset: int) -> Content:
+    """The WAV file at `offset` in a Kaldi ark, without the entries that follow it."""
+    header = ark.at(offset, 8)
+    if not header.startswith(b"RIFF"):
+        raise BadAudio(f"no WAV file starts at byte {offset}; write the ark and its list again")
+    return ark.cut(offset, offset + 8 + int.from_bytes(header[4:], "little"))
+
+
+def _whole(file: IO[bytes]) -> Content:
+    return Content([(file, 0, file.seek(0, os.SEEK_END))])
+
+
+def _copied(file: IO[bytes], stack: ExitStack) -> Content:
     """The rest of `file`. Decoders seek, since many formats keep their index at the end."""
+    import shutil
     import tempfile
 
     try:
@@ -77,7 +105,6 @@ def _copied(file: IO[bytes], stack: ExitStack) -> IO[bytes]:
         is_binary = False
     if not is_binary:
         raise BadAudio("not open for reading bytes; open it with mode 'rb'")
-    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    copy = stack.enter_context(tempfile.SpooledTemporaryFile(MEMORY_BYTES))  # noqa: SIM115
     shutil.copyfileobj(file, copy)
-    copy.seek(0)
-    return copy
+    return _whole(copy)

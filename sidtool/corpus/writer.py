@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from sidtool.arrays import Rows, blocks
-from sidtool.corpus.decode import BLOCK_SAMPLES
+from sidtool.corpus.formats.part import BLOCK_SAMPLES
 from sidtool.errors import SidtoolError, some
 from sidtool.files import StrPath, atomic_folder
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from sidtool.arrays import Rows, blocks
 from sidtool.corpus.batch import map_utterances, raise_or_skip
 from sidtool.corpus.datadir import fill_datadir, refuse_output_among_speakers
-from sidtool.corpus.decode import BLOCK_SAMPLES
+from sidtool.corpus.formats.part import BLOCK_SAMPLES
 from sidtool.corpus.reader import describe, read_corpus
 from sidtool.corpus.seeds import generator
 from sidtool.corpus.signals import resampled

@@ -25,6 +25,7 @@ class Validation:
     genders: dict[str, int]  # Speakers with each label.
     regions: dict[str, int]
     shortest: dict[str, float]  # Seconds of audio of the speakers who have the least.
+    passed_over: dict[str, int]  # Files that are not audio, by extension.
 
 
 def validate(
@@ -35,13 +36,14 @@ def validate(
     allow_commands: bool = False,
     jobs: int | None = None,
 ) -> Validation:
-    """Find all that `extract` would refuse in `data` at the analysis rate `rate`."""
+    """Find all in `data` that `extract` would refuse or call damaged, at `rate` Hz."""
     front_end = Pfs(rate=rate)
 
     def analyse(_: Utterance, samples: Rows, _rate: int) -> None:
         front_end.extract(samples)
 
-    corpus, problems = scan_corpus(data, allow_commands=allow_commands)
+    passed_over = Counter[str]()
+    corpus, problems = scan_corpus(data, allow_commands=allow_commands, passed_over=passed_over)
     parts = map_utterances(
         by_recording(corpus), analyse, rate=rate, channel=channel, jobs=jobs, label="validate"
     )
@@ -53,8 +55,9 @@ def validate(
         seconds[item.utterance.speaker] += item.end - item.utterance.start
     people = {item.utterance.speaker: item.utterance for item in good}.values()
     files = {item.utterance.source: item.file_rate for item in good}
+    warnings = dict.fromkeys(item.warning for item in good if item.warning)
     return Validation(
-        problems=problems + unusable + doubled,
+        problems=problems + unusable + list(warnings) + doubled,
         speakers=len(people),
         utterances=len(good),
         hours=sum(seconds.values()) / 3600,
@@ -62,4 +65,5 @@ def validate(
         genders=dict(Counter(sorted(each.gender for each in people if each.gender))),
         regions=dict(Counter(sorted(each.region for each in people if each.region))),
         shortest=dict(sorted(seconds.items(), key=lambda item: item[1])[:SHORTEST]),
+        passed_over=dict(sorted(passed_over.items())),
     )

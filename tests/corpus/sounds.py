@@ -1,5 +1,6 @@
 """Small audio files and corpora for the tests of this folder."""
 
+import io
 from functools import cache
 
 import av
@@ -28,12 +29,28 @@ def save(path, samples=None, rate=8000, format="WAV", **how):
 
 
 def encode(path, samples, rate, container, codec):
-    with av.open(str(path), "w", format=container) as output:
-        stream = output.add_stream(codec, rate=rate, layout="mono")
-        frame = av.AudioFrame.from_ndarray(samples[None].copy(), format="flt", layout="mono")
-        frame.sample_rate, frame.pts = rate, 0
-        output.mux(stream.encode(frame) + stream.encode(None))
+    path.write_bytes(recording(container, codec, samples, rate=rate))
     return path
+
+
+def recording(container, codec, *tracks, rate=16000, gap=(0, 0), **options):
+    """The bytes of a file with these sound tracks, each (n,) or (n, 2).
+
+    With a `gap` of (time, seconds), the packets from that time on come so many seconds later.
+    """
+    file = io.BytesIO()
+    with av.open(file, "w", format=container, options=options) as output:
+        layouts = ["mono" if samples.ndim == 1 else "stereo" for samples in tracks]
+        streams = [output.add_stream(codec, rate=rate, layout=layout) for layout in layouts]
+        for stream, samples, layout in zip(streams, tracks, layouts, strict=True):
+            stream.bit_rate = 32_000
+            frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1).copy(), "flt", layout)
+            frame.sample_rate, frame.pts = rate, 0
+            for packet in stream.encode(frame) + stream.encode(None):
+                if gap[1] and packet.pts * packet.time_base >= gap[0]:
+                    packet.pts = packet.dts = packet.pts + round(gap[1] / packet.time_base)
+                output.mux(packet)
+    return file.getvalue()
 
 
 def load(path, rate=8000, channel=None):

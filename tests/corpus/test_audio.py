@@ -19,6 +19,7 @@ LOSSLESS = [
     ("WAV", "PCM_16", "FILE"),
     ("WAV", "PCM_16", "BIG"),
     ("WAV", "PCM_24", "FILE"),
+    ("WAV", "PCM_24", "BIG"),
     ("WAV", "PCM_32", "FILE"),
     ("WAV", "FLOAT", "FILE"),
     ("WAV", "DOUBLE", "FILE"),
@@ -32,6 +33,7 @@ LOSSLESS = [
     ("NIST", "PCM_16", "LITTLE"),
     ("NIST", "PCM_16", "BIG"),
     ("NIST", "PCM_24", "BIG"),
+    ("NIST", "PCM_24", "LITTLE"),
 ]
 LOSSY = [
     ("WAV", "PCM_U8"),
@@ -147,12 +149,12 @@ def test_segments_of_gsm_which_cannot_seek(tmp_path):
     np.testing.assert_array_equal(piece, whole[2000:4000])
 
 
-@pytest.mark.parametrize(("start", "end"), [(0.5, 1.1), (1.0, None), (3.0, 4.0)])
+@pytest.mark.parametrize(("start", "end"), [(0.5, 1.6), (1.0, None), (3.0, 4.0)])
 def test_a_segment_past_the_end_names_its_line(tmp_path, start, end):
     audio = read_audio(str(save(tmp_path / "x.wav")), rate=8000)
     with pytest.raises(SidtoolError, match=r"segments:7: .*past the end"):
         audio.cut(Utterance("u", "s", "x.wav", start, end, origin="segments:7"))
-    assert len(audio.cut(Utterance("u", "s", "x.wav", 0.5, 1.01))) == 4000
+    assert len(audio.cut(Utterance("u", "s", "x.wav", 0.5, 1.49))) == 4000
 
 
 @pytest.mark.parametrize("rate", [11025, 16000, 44100])

@@ -138,11 +138,11 @@ def test_commands_run_only_when_allowed_and_each_recording_is_decoded_once(
     )
     assert "--allow-commands" in cli.error("extract", data, tmp_path / "feats.h5")
     assert not (tmp_path / "ran").exists()
-    opened, open_stream = Counter(), audio.open_stream
+    opened, open_streams = Counter(), audio.open_streams
     monkeypatch.setattr(
         audio,
-        "open_stream",
-        lambda source, stack: opened.update([source]) or open_stream(source, stack),
+        "open_streams",
+        lambda source, *rest: opened.update([source]) or open_streams(source, *rest),
     )
     cli("extract", data, tmp_path / "feats.h5", "--allow-commands", "--jobs", 1)
     assert list(opened.values()) == [1, 1]

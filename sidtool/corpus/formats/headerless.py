@@ -1,0 +1,45 @@
+"""Asterisk's recordings, which have no header: the extension says what they hold."""
+
+import os
+
+from sidtool.corpus.faults import NotAudio, damaged
+from sidtool.corpus.formats.content import SAMPLE_BYTES, Content, is_text, may_be_samples
+from sidtool.corpus.formats.part import Part, Plain
+
+GSM_FRAME_BYTES = 33
+_LINEAR_RATES = {"": 8000, "12": 12000, "16": 16000, "24": 24000, "32": 32000, "44": 44100}
+_LINEAR_RATES |= {"48": 48000, "96": 96000, "192": 192000}
+# Asterisk also uses .raw and .pcm, but other programs mean other things by them.
+_CODINGS: dict[str, Plain | str] = {
+    **dict.fromkeys((".ulaw", ".ul", ".ulw", ".mu"), Plain("ulaw", 8000, 1)),
+    **dict.fromkeys((".alaw", ".al", ".alw"), Plain("alaw", 8000, 1)),
+    **{f".sln{name}": Plain("<i2", rate, 1) for name, rate in _LINEAR_RATES.items()},
+    **{f".{format}": format for format in ("gsm", "g722", "g729")},
+}
+
+
+def headerless_part(content: Content, path: str) -> Part | None:
+    """All of `content`, if `path` has one of Asterisk's extensions."""
+    coding = _CODINGS.get(os.path.splitext(path)[1].lower())
+    if coding is None:
+        return None
+    sample = content.at(0, SAMPLE_BYTES)
+    if is_text(sample) or (isinstance(coding, Plain) and not may_be_samples(sample)):
+        raise NotAudio
+    if isinstance(coding, Plain):
+        return Part(content, content.size, coding)
+    length = content.size
+    if coding == "gsm":
+        content = content.cut(0, content.size - content.size % GSM_FRAME_BYTES)
+        _check_gsm(content)
+    return Part(content, length, format=coding)
+
+
+def _check_gsm(content: Content) -> None:
+    """Each frame starts with the same four bits, which FFmpeg does not insist on."""
+    step = GSM_FRAME_BYTES << 12
+    for start in range(0, content.size, step):
+        for number, byte in enumerate(content.at(start, step)[::GSM_FRAME_BYTES]):
+            if byte >> 4 != 0xD:
+                position = start + number * GSM_FRAME_BYTES
+                raise damaged(f"byte {position}") if start or number > 3 else NotAudio()
