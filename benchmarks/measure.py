@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from sidtool.parallel import usable_cores
+from sidtool.cores import usable_cores
 
 JOBS = usable_cores()
 SIDTOOL = str(Path(sys.executable).with_name("sidtool"))

@@ -20,6 +20,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from sidtool.cores import usable_cores
 from sidtool.errors import SidtoolError
 
 T = TypeVar("T")
@@ -29,13 +30,6 @@ AHEAD = 3  # Items for each worker that may be started before their results are 
 HEAP_BYTES = 30 << 20  # Just under the most that glibc adapts to.
 
 _worker = threading.local()
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on."""
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def ordered_map(

@@ -119,9 +119,9 @@ if stage 5 "group detectors"; then
   done
   # The dialect models learn from sentences 0 and 1, which the thesis also tests on.
   for pair in $main "${dialect_pairs[@]}"; do
-    overlap=()
-    [[ $pair != 0,1 ]] || overlap=(--allow-overlap)
-    group dialect $pfs "$pair" --detector dialect --train-subset "$data/0,1/test" "${overlap[@]}"
+    overlap=
+    [[ $pair != 0,1 ]] || overlap=--allow-overlap
+    group dialect $pfs "$pair" --detector dialect --train-subset "$data/0,1/test" ${overlap:+"$overlap"}
   done
 fi
 

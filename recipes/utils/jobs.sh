@@ -11,14 +11,46 @@ die() {
   exit 1
 }
 
-# Sets variable (empty without a range), first, last, log and command, and calls the runner's
-# `take_option NAME VALUE` for each option.
+# Options of sbatch and of Kaldi's runners that take no value.
+readonly FLAGS=' -V -cwd -H -k -O -Q -s -W --contiguous --exclusive --hold --no-kill --no-requeue
+  --overcommit --oversubscribe --quiet --requeue --spread-job --use-min-nodes --verbose --wait '
+
+# Sets `used` to the number of words that the option $1 takes up, and calls the runner's
+# `take_option OPTION [VALUE]` with it.
+parse_option() {
+  local option=$1 value=${2-}
+  used=2
+  case $1 in
+    --*=*) option=${1%%=*} value=${1#*=} used=1 ;;
+    -tc) option=--max-jobs-run ;;
+    -pe) option=--num-threads value=${3-} used=3 ;; # As in -pe smp 4.
+    -sync) return ;;                                # The runners always wait.
+    *)
+      if [[ $FLAGS == *[[:space:]]"$1"[[:space:]]* || $1 == -[!-]?* ]]; then # Or as in -pshort.
+        used=1
+        take_option "$1"
+        return
+      fi
+      ;;
+  esac
+  local no_value='^(--|JOB=|[A-Za-z_0-9]+=[0-9]+:[0-9]+$|$)'
+  if ((used > 1)) && [[ $value =~ $no_value ]]; then
+    die "$1 needs a value"
+  fi
+  if [[ $option == --max-jobs-run && ! $value =~ ^[1-9][0-9]*$ ]]; then
+    die "$1 needs a number from 1, not $value"
+  fi
+  take_option "$option" "$value"
+}
+
+# Sets variable (empty without a range), first, last, log and command.
 parse_jobs() {
+  local used
   variable='' first=1 last=1
   while (($# > 0)); do
-    if [[ $1 == --?* && $# -ge 2 ]]; then
-      take_option "${1#--}" "$2"
-      shift 2
+    if [[ $1 == -?* && $1 != -- && $# -ge 2 ]]; then
+      parse_option "$@"
+      shift "$used"
     elif [[ -z $variable && $1 =~ ^([A-Za-z_][A-Za-z0-9_]*)=([0-9]+)(:([0-9]+))?$ ]]; then
       variable=${BASH_REMATCH[1]}
       first=$((10#${BASH_REMATCH[2]}))

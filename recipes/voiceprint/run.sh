@@ -18,7 +18,6 @@ parse_options "rate" 2 "$@"
 corpus=${arguments[0]}
 exp=${arguments[1]}
 data=$exp/data
-jobs=(${nj:+--jobs "$nj"})
 rotations=(0 1 2 3 4 5 6)
 own=$data/6/enroll90 # The corpus's own enrollment speech.
 [[ -d $corpus/enroll && -d $corpus/test ]] || die "$corpus: give a folder with enroll/ and test/"
@@ -31,14 +30,14 @@ extract() {
 # train ROTATION NAME FEATS SECONDS OPTION...
 train() {
   local models=$exp/$1/models/$2.h5
-  step "$models" sidtool train "${@:5}" "${jobs[@]}" --subset "$data/$1/enroll$4" \
+  step "$models" sidtool train "${@:5}" ${nj:+--jobs "$nj"} --subset "$data/$1/enroll$4" \
     "$exp/feats/$3.h5" "$models"
 }
 
 # score ROTATION NAME FEATS [MODELS]
 score() {
   local scores=$exp/$1/$2.h5
-  step "$scores" sidtool score "${jobs[@]}" --subset "$data/$1/test" \
+  step "$scores" sidtool score ${nj:+--jobs "$nj"} --subset "$data/$1/test" \
     "$exp/$1/models/${4:-$2}.h5" "$exp/feats/$3.h5" "$scores"
 }
 
@@ -51,7 +50,7 @@ system() {
 # rotate NAME OPTION...: all seven rotations in one score archive.
 rotate() {
   local scores=$exp/rotated/$1.h5
-  step "$scores" sidtool crossval --folds 7 "${@:2}" "${jobs[@]}" "$exp/feats/paper.h5" "$scores"
+  step "$scores" sidtool crossval --folds 7 "${@:2}" ${nj:+--jobs "$nj"} "$exp/feats/paper.h5" "$scores"
 }
 
 # sweep NAME OPTION...: all 16 descriptors of the enrollment speech, measured by `select`.
@@ -62,7 +61,7 @@ sweep() {
 }
 
 if stage 0 "pieces"; then
-  step "$data" sidtool prepare voiceprint --rate "$rate" "${jobs[@]}" "$corpus" "$data"
+  step "$data" sidtool prepare voiceprint --rate "$rate" ${nj:+--jobs "$nj"} "$corpus" "$data"
 fi
 
 if stage 1 "voice prints"; then
@@ -70,7 +69,7 @@ if stage 1 "voice prints"; then
   extract wide "$data/all" --descriptors wide
   for seconds in 10 5; do
     short=$exp/short/$seconds
-    step "$short" sidtool subset --seconds $seconds "${jobs[@]}" "$data/all" "$short"
+    step "$short" sidtool subset --seconds $seconds ${nj:+--jobs "$nj"} "$data/all" "$short"
     extract "first$seconds" "$short"
   done
 fi
@@ -106,7 +105,7 @@ if stage 5 "the cascade"; then
       models=$exp/$n/models/$kernel.h5
       train "$n" $kernel paper 90 --model svm --kernel $kernel --tune
       capture "$exp/$n/$kernel.json" sidtool info --json "$models"
-      step "$exp/$n/$kernel.h5" sidtool rescore --nbest 4 "${jobs[@]}" \
+      step "$exp/$n/$kernel.h5" sidtool rescore --nbest 4 ${nj:+--jobs "$nj"} \
         "$exp/$n/enroll90.h5" "$models" "$exp/feats/paper.h5" "$exp/$n/$kernel.h5"
     done
   done
@@ -126,6 +125,6 @@ fi
 
 if stage 7 "report"; then
   sidtool report --corpus "$(basename "$(cd "$corpus" && pwd)")" --note "Analysed at $rate Hz." \
-    "${jobs[@]}" "$(dirname "$0")/report.toml" "$exp" "$exp/report.html"
+    ${nj:+--jobs "$nj"} "$(dirname "$0")/report.toml" "$exp" "$exp/report.html"
   sidtool evaluate --runs "$exp"/[0-6]/enroll90.h5
 fi
