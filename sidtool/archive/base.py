@@ -1,5 +1,6 @@
 """Opening an archive and checking it; writing one atomically."""
 
+import io
 import json
 import math
 import os
@@ -39,6 +40,41 @@ def _reading(path: str) -> Iterator[None]:
         raise SidtoolError(f"{path}: the archive is damaged ({cause}); make it again") from None
 
 
+class _SharedFile(io.FileIO):
+    """A file that forked workers can all read, since each has a position of its own in it."""
+
+    position = 0
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        self.position = offset + (0, self.position, os.fstat(self.fileno()).st_size)[whence]
+        return self.position
+
+    def tell(self) -> int:
+        return self.position
+
+    def readinto(self, buffer: Any, /) -> int:
+        count = os.preadv(self.fileno(), [buffer], self.position)
+        self.position += count
+        return count
+
+    def __repr__(self) -> str:
+        return str(self.name)  # Which h5py gives as the file's name.
+
+
+def _hdf5_insists_on_locks() -> bool:
+    """This variable overrules what a program asks of HDF5."""
+    return os.environ.get("HDF5_USE_FILE_LOCKING") in ("TRUE", "1", "BEST_EFFORT")
+
+
+def _open_unlocked(path: str) -> h5py.File:
+    """Archives are replaced, never changed, so reading needs no lock (NFS may have none)."""
+    if not _hdf5_insists_on_locks():
+        with suppress(OSError):  # HDF5 refuses if this process has it open with locks.
+            return h5py.File(path, "r", locking=False, rdcc_nbytes=0)
+    # Read through Python, which is slower, a file is neither locked nor known to be open.
+    return h5py.File(_SharedFile(path), "r", rdcc_nbytes=0)
+
+
 class StoredRows(h5py.Dataset):  # type: ignore[misc]
     """A dataset that is read a piece at a time, so that damage may show at any time."""
 
@@ -69,8 +105,7 @@ class Archive:
             )
         open(path, "rb").close()  # Lets a denied permission name itself.
         try:
-            # Archives are replaced, never changed, so reading needs no lock (NFS may have none).
-            self.file = h5py.File(path, "r", locking=False, rdcc_nbytes=0)
+            self.file = _open_unlocked(self.path)
         except OSError:
             raise SidtoolError(f"{path}: not a sidtool archive, or one that is cut short") from None
         try:
@@ -160,11 +195,15 @@ def check_rows(offsets: Array, owners: Mapping[str, Any], *matrices: Any) -> Non
 
 @contextmanager
 def create(
-    path: StrPath, kind: str, config: Config, *, replace_people: bool = False
+    path: StrPath, kind: str, config: Config, *, replace_people: bool = False, private: bool = False
 ) -> Iterator[h5py.File]:
-    """Give a new archive to fill, which replaces `path` only if the block succeeds."""
+    """Give a new archive to fill, which replaces `path` only if the block succeeds.
+
+    A `private` one, such as one of people's voices, can be read by its owner alone, unless it
+    replaces an archive that others could read.
+    """
     _refuse_to_destroy(path, kind, replace_people)
-    with atomic_file(path) as draft, _writing():
+    with atomic_file(path, private=private, lock=not _hdf5_insists_on_locks()) as draft, _writing():
         file = _new_file(draft)
         try:
             file.attrs.update(kind=kind, format_version=FORMAT_VERSION, sidtool_version=__version__)

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -107,7 +108,6 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except (click.Abort, KeyboardInterrupt):
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # For the flush at exit.
         return 128 + signal.SIGPIPE
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else " ".join(str(error).split())
@@ -121,11 +121,32 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     # The workers are the parallelism; a pool of BLAS threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _fill_closed_streams()
     status = run()
+    _drop_unwritable_output()
     gc.freeze()  # A last collection would only delay the exit.
     sys.exit(status)
 
 
+def _fill_closed_streams() -> None:
+    """Otherwise the next file to be opened takes a closed one's number, and gets its messages."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            null = open(os.devnull, mode, errors="replace")  # noqa: SIM115
+            os.set_inheritable(null.fileno(), True)
+            setattr(sys, name, null)
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it again as it exits, and then complain and change the exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def _fail(message: str, status: int = 1) -> int:
-    click.echo(f"sidtool: error: {message}", err=True)
+    with suppress(OSError):  # Standard error itself may be what failed.
+        click.echo(f"sidtool: error: {message}", err=True)
     return status

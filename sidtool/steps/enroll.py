@@ -101,7 +101,7 @@ def enroll(
         if not old or new or remove or rate != old.false_accept:
             config = dict(old.config) if old else {"front_end": front_end.describe(), "seed": SEED}
             config |= {"false_accept": rate, "frozen": freezes}
-            with create(people, "models", config, replace_people=True) as file:
+            with create(people, "models", config, replace_people=True, private=True) as file:
                 if frozen:
                     _extend(file, frozen, speech, voices, set(remove), jobs)
                 else:
