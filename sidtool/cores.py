@@ -23,9 +23,9 @@ def _quotas() -> Iterator[int]:
     groups = {Path("/")}
     with suppress(OSError, ValueError):
         for line in MEMBERSHIPS.read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
+            _, controllers, path = line.split(":", 2)
             if not controllers or "cpu" in controllers.split(","):
-                groups |= {Path(group), *Path(group).parents}
+                groups |= {Path(path), *Path(path).parents}
     for group in groups:
         # Version 2 of Linux's control groups has both numbers in one file, and version 1 in two.
         for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
