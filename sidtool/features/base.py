@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -49,9 +50,13 @@ class Framewise(FrontEnd):
     def transform(self, frames: Array) -> Array:
         """(frames, dimensions) from (frames, samples), which have no mean and no window yet."""
 
-    @property
+    @cached_property
     def framer(self) -> Framer:
         return Framer.timed(self.rate, self.frame_ms, self.shift_ms)
+
+    @cached_property
+    def _width(self) -> int:
+        return len(self.static_columns())
 
     def windowed(self, frames: Array) -> Array:
         """Frames after pre-emphasis and the Hamming window."""
@@ -72,7 +77,7 @@ class Framewise(FrontEnd):
             raise NoSpeechError
         # Deltas need every frame's neighbours; without them, dropped frames cost nothing.
         count = len(keep) if self.deltas else np.count_nonzero(keep)
-        vectors: Array = np.empty((count, len(self.static_columns())), np.float32)
+        vectors: Array = np.empty((count, self._width), np.float32)
         done = 0
         for frames in framer.blocks(samples, None if self.deltas else keep):
             vectors[done : done + len(frames)] = self.transform(frames)

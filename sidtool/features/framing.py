@@ -9,6 +9,7 @@ import numpy as np
 from sidtool.arrays import Array, Rows, blocks
 
 BLOCK_SAMPLES = 1 << 17  # Of frames side by side: small enough to stay in cache.
+LEAST_AC_SHARE = 0.1  # Of a frame's power, for its variance to be computed in one pass.
 
 
 @dataclass(frozen=True)
@@ -32,15 +33,37 @@ class Framer:
 
     def blocks(self, samples: Rows, keep: Array | None = None) -> Iterator[Array]:
         """float32 blocks (frames, length), each frame less its mean. `keep` masks the frames."""
+        for block, view in self._views(samples):
+            frames = view.copy() if keep is None else view[keep[block]]
+            if len(frames):
+                yield _centred(frames)
+
+    def variances(self, samples: Rows) -> Array:
+        """Each frame's variance, mostly without the cost of copying the frames."""
+        variances = np.empty(self.count(samples), np.float32)
+        for block, view in self._views(samples):
+            powers = np.vecdot(view, view)
+            energies = powers - self.length * np.vecdot(view, _averager(self.length)) ** 2
+            # Where a DC offset holds most of the power, that difference has lost its digits.
+            if (inexact := energies < LEAST_AC_SHARE * powers).any():
+                frames = _centred(view[inexact])
+                energies[inexact] = np.vecdot(frames, frames)
+            variances[block] = energies / self.length
+        return variances
+
+    def _views(self, samples: Rows) -> Iterator[tuple[slice, Array]]:
+        """Runs of frames, as overlapping views of the samples."""
         for block in blocks(self.count(samples), max(1, BLOCK_SAMPLES // self.length)):
             span = samples[block.start * self.shift : (block.stop - 1) * self.shift + self.length]
             span = np.ascontiguousarray(span, dtype=np.float32)
             shape = (block.stop - block.start, self.length)
-            view = np.ndarray(shape, np.float32, span, strides=(4 * self.shift, 4))
-            frames = view.copy() if keep is None else view[keep[block]]
-            if len(frames):
-                frames -= (frames @ _averager(self.length))[:, None]
-                yield frames
+            yield block, np.ndarray(shape, np.float32, span, strides=(4 * self.shift, 4))
+
+
+def _centred(frames: Array) -> Array:
+    """`frames` with each one's mean removed, in place."""
+    frames -= (frames @ _averager(frames.shape[1]))[:, None]
+    return frames
 
 
 def emphasise(frames: Array, coefficient: float) -> Array:

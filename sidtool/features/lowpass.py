@@ -12,11 +12,15 @@ PASS_HZ, PASS_DB = 4600.0, 3.0  # The loss at each edge, from Majda-Zdancewicz a
 STOP_HZ, STOP_DB = 5000.0, 6.0
 MEMORY_SECONDS = 0.008  # By then the impulse response is below float32's precision.
 FFT_PER_MEMORY = 8
+KEPT_SAMPLES = 1 << 20  # A signal up to this long is filtered once, not each time it is read.
 
 
 def low_passed(samples: Rows, rate: int) -> Rows:
     """`samples` through the filter, or as they are if its stop band lies beyond half the rate."""
-    return _Filtered(samples, rate) if rate > 2 * STOP_HZ else samples
+    if rate <= 2 * STOP_HZ:
+        return samples
+    filtered = _Filtered(samples, rate)
+    return filtered[:] if 0 < len(samples) <= KEPT_SAMPLES else filtered
 
 
 @cache

@@ -53,7 +53,7 @@ class Pfs(Framewise):
         folded: Array = warped @ cosine_transform(self.points, self.coefficients)
         return folded.astype(np.float32)
 
-    @property
+    @cached_property
     def _size(self) -> int:
         return self.fft_size or self.framer.fft_size
 

@@ -24,8 +24,7 @@ def frame_levels(samples: Rows, framer: Framer) -> Array:
     """Each frame's variance, in dB relative to full scale."""
     if not framer.count(samples):
         raise NoSpeechError("it is shorter than one frame")
-    energies = [np.einsum("ij,ij->i", frames, frames) for frames in framer.blocks(samples)]
-    levels: Array = 10 * np.log10(np.concatenate(energies) / framer.length + 1e-30)
+    levels: Array = 10 * np.log10(framer.variances(samples) + 1e-30)
     return levels
 
 

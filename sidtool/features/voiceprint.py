@@ -117,21 +117,25 @@ class VoicePrint(FrontEnd):
         magnitude = magnitude_spectrum(frames * hamming(frames.shape[1]), self._fft_size)
         power = magnitude * magnitude
         lag, voicing = highest_peak(normalised_autocorrelation(power, longest), shortest, longest)
-        cepstra = real_cepstrum(power)
+        valid = (voicing >= self.voicing_level) & (voicing > 0)
+        cepstra = real_cepstrum(power[valid])
         period, height = highest_peak(cepstra, shortest, longest)
+        lag = lag[valid]
         # Eq. 1, multiplied through by both periods.
-        valid = np.abs(period - lag) <= self.f0_tolerance * np.minimum(period, lag)
-        valid &= (voicing >= self.voicing_level) & (voicing > 0) & (height > 0)
+        agreed = (np.abs(period - lag) <= self.f0_tolerance * np.minimum(period, lag)) & (
+            height > 0
+        )
+        valid[np.flatnonzero(valid)] = agreed
 
-        centres = np.rint(period[valid, None] * np.arange(1, PEAKS + 1)).astype(np.intp)
+        centres = np.rint(period[agreed, None] * np.arange(1, PEAKS + 1)).astype(np.intp)
         around = np.arange(-self._reach, self._reach + 1)[:, None, None]
-        bands = cepstra[np.flatnonzero(valid)[:, None], centres + around]
+        bands = cepstra[np.flatnonzero(agreed)[:, None], centres + around]
         bank = mel_bank(self.rate, self._fft_size, FILTERS, 0.0, self.rate / 2)
         terms = [
-            self.rate / period[valid, None],
+            self.rate / period[agreed, None],
             bands.sum(axis=0),
             bands.max(axis=0),
-            mel_cepstra(magnitude, bank, len(MFCCS))[valid],
+            mel_cepstra(magnitude[valid], bank, len(MFCCS)),
         ]
         return valid, np.hstack(terms)
 

@@ -161,3 +161,11 @@ def test_blocks_do_not_show_in_the_result(speech, monkeypatch):
 def test_impossible_settings_name_their_option(kind, settings, named):
     with pytest.raises(SidtoolError, match=named):
         kind(**settings)
+
+
+@pytest.mark.parametrize("offset", [0, 0.01, 0.9])
+def test_frame_variances_keep_their_digits_under_an_offset(offset):
+    samples = (noise(4000) * np.repeat([1, 1e-3, 0, 0.1], 1000) + offset).astype(np.float32)
+    frames = np.lib.stride_tricks.sliding_window_view(samples.astype(float), 160)[::80]
+    found = framing.Framer(160, 80).variances(samples)
+    np.testing.assert_allclose(found, frames.var(axis=1), rtol=1e-4, atol=1e-13)
