@@ -1,12 +1,13 @@
 """Array types, and the offsets that cut one long matrix into its owners' rows."""
 
-from collections.abc import Iterator
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
+T = TypeVar("T")
 
 
 class Rows(Protocol):
@@ -26,8 +27,8 @@ def take_rows(matrix: Rows, offsets: Array, owners: Array) -> Array:
     """The rows of `owners`, in their order, with one read for each run of neighbours."""
     if not len(owners):
         return matrix[0:0]
-    runs = np.split(owners, np.flatnonzero(np.diff(owners) != 1) + 1)
-    parts = [matrix[int(offsets[run[0]]) : int(offsets[run[-1] + 1])] for run in runs]
+    stretches = np.split(owners, np.flatnonzero(np.diff(owners) != 1) + 1)
+    parts = [matrix[int(offsets[run[0]]) : int(offsets[run[-1] + 1])] for run in stretches]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
@@ -42,3 +43,16 @@ def batches(costs: ArrayLike, budget: float) -> list[range]:
     cuts = np.flatnonzero(np.diff(ends // budget)) + 1
     edges = [0, *cuts.tolist(), len(ends)]
     return [range(edges[i], edges[i + 1]) for i in range(len(edges) - 1) if len(ends)]
+
+
+def runs(items: Iterable[T], cost: Callable[[T], int], budget: int) -> Iterator[list[T]]:
+    """As `batches`, for items that arrive one by one: each list but the last reaches `budget`."""
+    run: list[T] = []
+    spent = 0
+    for item in items:
+        run.append(item)
+        if (spent := spent + cost(item)) >= budget:
+            yield run
+            run, spent = [], 0
+    if run:
+        yield run

@@ -6,11 +6,12 @@ from functools import cached_property
 import h5py
 
 from sidtool.archive.base import Archive, append, check_rows, read, write
-from sidtool.arrays import offsets_of
+from sidtool.arrays import offsets_of, runs
 from sidtool.models import BACK_ENDS
 from sidtool.models.base import BackEnd, Bank, Parameters
 from sidtool.tables import Table, text
 
+WRITE_ROWS = 2048  # Gathered for one write, since many small ones are slow.
 SPEAKER_LABELS = ("id", "gender", "region")
 SOURCE_LABELS = ("speaker", "audio", "start", "end")
 """The audio that trained the models, by digest and seconds. Background speech has speaker ""."""
@@ -63,7 +64,8 @@ def store_models(
     """Fill a new models archive. `banks` hold the `speakers` in order, some at a time."""
     rows = file.create_group("bank")
     counts: list[int] = []
-    for bank in banks:
+    for run in runs(banks, lambda bank: int(bank.offsets[-1]), WRITE_ROWS):
+        bank = Bank.join(run) if len(run) > 1 else run[0]
         counts += bank.counts.tolist()
         for name in bank.arrays:
             append(rows, name, bank.read(name))

@@ -9,13 +9,14 @@ import numpy as np
 from sidtool.archive.base import Archive, append, check_rows, create, read, write
 from sidtool.archive.description import REQUIRED_KEYS, ScoreDescription
 from sidtool.archive.models import SPEAKER_LABELS
-from sidtool.arrays import Array, batches, offsets_of
+from sidtool.arrays import Array, batches, offsets_of, runs
 from sidtool.decision.ranking import Coverage, Ranking
 from sidtool.errors import SidtoolError, some
 from sidtool.files import StrPath
 from sidtool.tables import Table, positions
 
 BLOCK_SCORES = 1 << 21
+WRITE_SCORES = 1 << 16  # Gathered for one write, since many small ones are slow.
 
 TRIAL_LABELS = ("id", "speaker", "gender", "region", "frames")
 UTTERANCE_LABELS = ("trial", "id", "audio", "start", "end")
@@ -115,10 +116,10 @@ def write_scores(
     """
     with create(path, "scores", description.to_config()) as file:
         counts: list[int] = []
-        for ranking in rankings:
-            counts += ranking.counts.tolist()
-            append(file, "candidates", ranking.candidates.astype(np.int32, copy=False))
-            append(file, "scores", ranking.scores.astype(np.float32, copy=False))
+        for run in runs(rankings, lambda ranking: len(ranking.scores), WRITE_SCORES):
+            counts += [count for ranking in run for count in ranking.counts.tolist()]
+            append(file, "candidates", np.concatenate([r.candidates for r in run], dtype=np.int32))
+            append(file, "scores", np.concatenate([r.scores for r in run], dtype=np.float32))
         write(file, "offsets", offsets_of(counts))
         write(file, "trials", trials)
         write(file, "utterances", utterances)

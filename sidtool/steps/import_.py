@@ -13,7 +13,7 @@ import numpy as np
 
 from sidtool.archive.extraction import write_processed
 from sidtool.archive.features import IMPORTED
-from sidtool.arrays import Array
+from sidtool.arrays import Array, runs
 from sidtool.corpus.batch import Processed
 from sidtool.corpus.datadir import read_speakers
 from sidtool.corpus.utterance import Utterance
@@ -197,12 +197,4 @@ def _voiced(script: scripts.Script) -> Callable[[Entry], Array]:
 
 def _in_parts(results: Iterable[Processed[Array]]) -> Iterator[list[Processed[Array]]]:
     """Runs of utterances that are worth one write."""
-    part: list[Processed[Array]] = []
-    size = 0
-    for one in results:
-        if size >= PART_BYTES:
-            yield part
-            part, size = [], 0
-        part.append(one)
-        size += 0 if one.result is None else one.result.nbytes
-    yield part
+    return runs(results, lambda one: 0 if one.result is None else one.result.nbytes, PART_BYTES)
