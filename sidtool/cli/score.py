@@ -16,7 +16,7 @@ from sidtool.steps.score import score
 @options.subset
 @click.option("--top", type=click.IntRange(1), show_default="all", help="Candidates to keep.")
 @click.option(
-    "--prune", is_flag=True, help="Drop hopeless speakers on a few frames; the best two stay."
+    "--prune", is_flag=True, help="Drop hopeless speakers by cheap estimates; the best two stay."
 )
 @click.option(
     "--groups",

@@ -1,10 +1,8 @@
 """Groups found in the data, of which a trial searches all that are plausible.
 
-A group is one Gaussian with a full covariance. Its likelihood depends on speech only through the
-mean of zzᵀ, for z = [x, 1], so once that is taken no step costs anything for each frame.
+A group is one Gaussian with a full covariance.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +10,7 @@ import numpy as np
 from sidtool.arrays import Array
 from sidtool.corpus.seeds import generator
 from sidtool.decision.groups import Detector, Enrollment, Groups
-from sidtool.models.base import Speech
+from sidtool.decision.scatter import Gaussians, scatter
 from sidtool.models.em import LEAST_VARIANCE
 from sidtool.settings import setting
 
@@ -37,39 +35,6 @@ class Clusters(Detector):
             lambda trials: gaussians.log_likelihoods(scatter(trials)),
             budget=max(self.least_speakers, int(self.share * len(members))),
         )
-
-
-@dataclass(frozen=True)
-class Gaussians:
-    """Full-covariance Gaussians. A log likelihood is a dot product with a scatter matrix."""
-
-    weights: Array  # (gaussians, (dimensions + 1)²)
-
-    @classmethod
-    def of(cls, moments: Array) -> "Gaussians":
-        """From each Gaussian's moments M = E[zzᵀ].
-
-        zᵀM⁻¹z is 1 plus the squared Mahalanobis distance, and M has the covariance's determinant.
-        """
-        weights = np.linalg.inv(moments)
-        dimensions = moments.shape[1] - 1
-        weights[:, -1, -1] += np.linalg.slogdet(moments)[1] + dimensions * np.log(2 * np.pi) - 1
-        return cls(-0.5 * weights.reshape(len(moments), -1))
-
-    def log_likelihoods(self, scatters: Array) -> Array:
-        """(trials, gaussians), summed over the frames of each `scatter`."""
-        likelihoods: Array = scatters.reshape(len(scatters), -1) @ self.weights.T
-        return likelihoods
-
-
-def scatter(trials: Sequence[Speech]) -> Array:
-    """float64 (trials, dimensions + 1, dimensions + 1): Σ zzᵀ, whose last value counts frames."""
-    matrices = []
-    for speech in trials:
-        extended = np.ones((sum(map(len, speech)), speech[0].shape[1] + 1))
-        np.concatenate(speech, out=extended[:, :-1])
-        matrices.append(extended.T @ extended)
-    return np.array(matrices)
 
 
 def k_means(moments: Array, count: int, random: "np.random.Generator") -> tuple[Array, Array]:

@@ -18,7 +18,7 @@ from sidtool.archive.short_lists import candidates_in, listed_trials
 from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array
 from sidtool.corpus.folders import AUDIO_SUFFIXES
-from sidtool.decision import pruning
+from sidtool.decision.pruning import Pruner
 from sidtool.decision.ranking import Coverage, Ranking, search
 from sidtool.errors import SidtoolError
 from sidtool.features import FRONT_ENDS
@@ -152,4 +152,5 @@ def _pruned(scorer: Scorer, models: ModelArchive, best: int) -> ShortLists:
             f"{models.path}: --prune samples frames, but --model {models.back_end.name} does not "
             "score frame by frame; leave it out"
         )
-    return lambda _, speech: pruning.prune(scorer.estimates, speech, len(models.bank), best=best)
+    pruner = Pruner(scorer, best=best)
+    return lambda _, speech: pruner(speech)

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
-from sidtool.decision.clusters import Clusters, Gaussians, scatter
+from sidtool.decision.clusters import Clusters
 from sidtool.decision.detectors import Dialect, MeanPitch, PlpPeaks
 from sidtool.decision.groups import NO_GROUP, Enrollment, Groups, likeliest
+from sidtool.decision.scatter import Gaussians, scatter
 from sidtool.errors import SidtoolError
 from sidtool.evaluation.groups import summarise
 from sidtool.tables import text

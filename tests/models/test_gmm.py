@@ -2,37 +2,13 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from sklearn.mixture import GaussianMixture
 
 from sidtool.corpus.seeds import generator
-from sidtool.decision.pruning import prune
-from sidtool.decision.ranking import search
 from sidtool.errors import SidtoolError
 from sidtool.models.base import Bank
 from sidtool.models.gaussian import Mixture, expand
 from sidtool.models.gmm import Gmm
-
-
-def random_model(random, mixtures, dimensions=30, spread=1.0, offset=0.0):
-    return {
-        "weights": random.dirichlet(np.full(mixtures, 5.0)).astype(np.float32),
-        "means": random.normal(offset, spread, (mixtures, dimensions)).astype(np.float32),
-        "variances": random.uniform(0.5, 2, (mixtures, dimensions)).astype(np.float32),
-    }
-
-
-def reference(model):
-    mixture = GaussianMixture(len(model["weights"]), covariance_type="diag")
-    mixture.weights_, mixture.means_, mixture.covariances_ = (
-        v.astype(float) for v in model.values()
-    )
-    mixture.precisions_cholesky_ = mixture.covariances_**-0.5
-    return mixture
-
-
-def draw(random, model, count):
-    chosen = random.choice(len(model["weights"]), count)
-    return random.normal(model["means"][chosen], model["variances"][chosen] ** 0.5).astype("f4")
+from tests.models.mixtures import draw, random_model, reference
 
 
 @pytest.mark.parametrize(
@@ -98,16 +74,3 @@ def test_scant_or_constant_speech_makes_no_model_that_wins():
     assert np.isfinite(scores).all() and scores.argmax(axis=1).tolist() == [0, 1, 2]
     with pytest.raises(SidtoolError, match="19 frames, but one mixture needs 20"):
         fit([speech[0][:19]], random)
-
-
-@pytest.mark.parametrize("best", [2, 5])
-def test_pruning_drops_most_speakers_and_keeps_the_best(best):
-    random = np.random.default_rng(5)
-    models = [random_model(random, 8, spread=0.6) for _ in range(200)]
-    scorer = Gmm().scorer({}, Bank.of(models))
-    trials = [[draw(random, models[i], n)] for i, n in enumerate([10, 60, 900, *[250] * 20])] + [[]]
-    lists = prune(scorer.estimates, trials, 200, best=best)
-    assert np.median([len(kept) for kept in lists]) < 100
-    exact, pruned = search(scorer, trials, top=best), search(scorer, trials, lists, top=best)
-    np.testing.assert_array_equal(pruned.candidates, exact.candidates)
-    np.testing.assert_allclose(pruned.scores, exact.scores, rtol=1e-6)
