@@ -20,12 +20,13 @@ def some(names: Sequence[object], limit: int = 5) -> str:
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit} more"
 
 
-def raise_all(problems: Sequence[str], remedy: str = "") -> None:
-    """Raise one error with a line for each problem, if there is any."""
+def raise_all(problems: Sequence[str], remedy: str = "", *, count: int = 0) -> None:
+    """Raise one error with a line for each problem, if any. They may stand for `count` in all."""
     if len(problems) == 1:
         raise SidtoolError(f"{problems[0]} ({remedy})" if remedy else problems[0])
     if problems:
-        head = f"{len(problems)} problems ({remedy}):" if remedy else f"{len(problems)} problems:"
+        count = count or len(problems)
+        head = f"{count} problems ({remedy}):" if remedy else f"{count} problems:"
         raise SidtoolError("\n  ".join([head, *problems]))
 
 

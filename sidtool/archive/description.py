@@ -21,6 +21,7 @@ class Command(StrEnum):
     RESCORE = "rescore"
     NORMALISE = "normalise"
     FUSE = "fuse"
+    IMPORT = "import"
 
 
 # Version 0.1.0 did not store the command. The first of these keys that is present gives it.
@@ -43,6 +44,7 @@ class ScoreDescription:
     pooled: bool = False  # One trial for each test speaker.
     oracle: bool = False  # The test labels or audio helped the decision.
     overlap: int = 0  # How many test utterances were also enrolled.
+    contradicted: int = 0  # How many of a trial list's labels disagree with the speakers' names.
     top: int | None = None  # Only this many candidates of each trial were kept.
     pruned: bool = False
     models: Config | None = None  # The models' configuration, with their path and columns.
@@ -70,6 +72,7 @@ class ScoreDescription:
             pooled=inputs[0].pooled,
             oracle=any(one.oracle for one in inputs),
             overlap=max(one.overlap for one in inputs),
+            contradicted=max(one.contradicted for one in inputs),
             inputs=tuple(inputs),
         )
 
@@ -126,6 +129,7 @@ _CONVERTERS: dict[str, Any] = {
     "coverage": Coverage,
     "command": Command,
     "overlap": int,
+    "contradicted": int,
     "top": int,
     "models": dict,
     "groups": ScoreDescription.from_config,

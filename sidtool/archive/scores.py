@@ -1,5 +1,6 @@
 """Score archives: for each trial, its ranked candidates and their scores."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -12,11 +13,13 @@ from sidtool.archive.models import SPEAKER_LABELS
 from sidtool.arrays import Array, batches, offsets_of, runs
 from sidtool.decision.ranking import Coverage, Ranking
 from sidtool.errors import SidtoolError, some
+from sidtool.evaluation.system import are_targets
 from sidtool.files import StrPath
 from sidtool.tables import Table, positions
 
 BLOCK_SCORES = 1 << 21
 WRITE_SCORES = 1 << 16  # Gathered for one write, since many small ones are slow.
+_ROWS = re.compile(r"([0-9]{1,9}( |$))*")
 
 TRIAL_LABELS = ("id", "speaker", "gender", "region", "frames")
 UTTERANCE_LABELS = ("trial", "id", "audio", "start", "end")
@@ -43,6 +46,10 @@ class ScoreArchive(Archive):
         self.score_type, self.coverage = self.description.score_type, self.description.coverage
         self._candidates, self._scores = self.rows("candidates"), self.rows("scores")
         check_rows(self.offsets, self.file["trials"], self._candidates, self._scores)
+        if "targets" in self.file["trials"] and not all(
+            map(_ROWS.fullmatch, self.trials["targets"])
+        ):
+            raise ValueError("its targets are not rows of its speakers")
 
     @cached_property
     def trials(self) -> Table:
@@ -74,6 +81,10 @@ class ScoreArchive(Archive):
         """All the trials, a bounded number of scores at a time."""
         for trials in batches(np.diff(self.offsets), BLOCK_SCORES):
             yield trials, self.ranking(trials)
+
+    def are_targets(self, trials: range, ranking: Ranking) -> Array:
+        """Whether each pair in the `ranking` of these `trials` is of one speaker."""
+        return are_targets(self.trials, self.truth, trials, ranking)
 
     def require_search(self, purpose: str) -> None:
         """Raise if the candidates come from a trial list, which may hold the answer."""

@@ -1,29 +1,47 @@
 """Short lists from files: a Kaldi trial list, or the candidates in another score archive."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive
-from sidtool.archive.trial_lists import listed_pairs
+from sidtool.archive.trial_lists import listed_pairs, listed_truth, targets_column
 from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array
 from sidtool.corpus.lists import read_trials
 from sidtool.errors import SidtoolError, some
 from sidtool.files import StrPath
-from sidtool.tables import positions, text
+from sidtool.tables import Table, positions, text
 
 
-def listed_trials(
-    path: StrPath, tests: Selection, speakers: Array
-) -> tuple[Selection, list[Array]]:
-    """The trials that a list of `speaker test` lines names, and the speakers of each."""
-    pairs = listed_pairs(read_trials(path), speakers, text(tests.ids), tests.features.path)
-    lists: dict[int, list[int]] = {}
-    for model, trial in zip(*(rows.tolist() for rows in pairs), strict=True):
-        lists.setdefault(trial, []).append(model)
-    return tests.take(sorted(lists)), [np.unique(lists[trial]) for trial in sorted(lists)]
+class ListedTrials(NamedTuple):
+    """What a list of `speaker test [target|nontarget]` lines asks for."""
+
+    tests: Selection
+    speakers: list[Array]  # For each of the tests, the rows of those to score it against.
+    labels: Table  # A further column for the tests, if the list has labels.
+    contradicted: int  # How many labels disagree with the speakers' names.
+
+
+def listed_trials(path: StrPath, tests: Selection, speakers: Array) -> ListedTrials:
+    """The part of `tests` that a trial list names, against the enrolled `speakers` (ids)."""
+    pairs = read_trials(path)
+    models, trials = listed_pairs(pairs, speakers, text(tests.ids), tests.features.path)
+    is_target, contradicted = listed_truth(
+        pairs, tests.labels("speaker")["speaker"][trials].tolist()
+    )
+    named, trials = np.unique(trials, return_inverse=True)
+    order = np.argsort(trials, kind="stable")
+    lists = np.split(models[order], np.flatnonzero(np.diff(trials[order])) + 1)
+    labels = targets_column(models[is_target], trials[is_target], len(named))
+    return ListedTrials(
+        tests.take(named.tolist()),
+        list(map(np.unique, lists)),
+        labels if any(pair.is_target is not None for pair in pairs) else {},
+        contradicted,
+    )
 
 
 def enrolled_rows(scores: ScoreArchive, speakers: Array, origin: str) -> Array:

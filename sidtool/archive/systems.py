@@ -1,5 +1,7 @@
 """A score archive as a system: its answers, and how far down its rankings can be trusted."""
 
+import logging
+
 import numpy as np
 
 from sidtool.archive.description import Command
@@ -7,6 +9,8 @@ from sidtool.archive.scores import ScoreArchive
 from sidtool.decision.ranking import Coverage
 from sidtool.errors import SidtoolError
 from sidtool.evaluation.system import System
+
+log = logging.getLogger(__name__)
 
 PRUNED_DEPTH = 2  # The places that pruning guards, unless `top` asks for more.
 
@@ -16,6 +20,11 @@ def system_of(archive: ScoreArchive, name: str) -> System:
     if len(archive.offsets) < 2:
         raise SidtoolError(f"{archive.path}: holds no trials; score some test speech")
     description = archive.description
+    if description.contradicted:
+        log.warning(
+            "%s: measured by its trial list's labels, of which %d contradict the speakers' names",
+            *(archive.path, description.contradicted),
+        )
     stages = list(description.stages())
     limits = [stage.top for stage in stages if stage.top]
     if archive.coverage is Coverage.TOP:

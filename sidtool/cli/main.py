@@ -44,7 +44,7 @@ COMMANDS = {  # Each is the `command` of the module of that name, imported only 
         "info": "Say what an archive is and what made it.",
         "merge": "Join the shards of one job.",
         "export": "Write features or scores for Kaldi, HTK or a spreadsheet.",
-        "import": "Read features from Kaldi or HTK.",
+        "import": "Read features from Kaldi, HTK or NumPy, or a list of scores.",
     },
 }
 

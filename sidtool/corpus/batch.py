@@ -51,18 +51,18 @@ def map_utterances(
     """
     check_channel(channel)
 
-    def read(source: str) -> Audio | SidtoolError:
+    def read(utterance: Utterance) -> Audio | SidtoolError:
         try:
-            return read_audio(source, rate=rate, channel=channel)
+            return read_audio(utterance.source, rate=rate, channel=utterance.channel or channel)
         except SidtoolError as error:
             return error
 
     # Standard input can be read only once, and forked workers do not have it.
-    piped = read(STDIN) if any(each[0].source == STDIN for each in recordings) else None
+    piped = next((read(first) for first, *_ in recordings if first.source == STDIN), None)
 
     def one_recording(utterances: Sequence[Utterance]) -> Iterator[Processed[T]]:
         first = utterances[0]
-        audio = piped if piped and first.source == STDIN else read(first.source)
+        audio = piped if piped and first.source == STDIN else read(first)
         if isinstance(audio, SidtoolError):
             where = f"{first.origin}: " if first.origin and first.is_whole else ""
             yield from (Processed(each, problem=f"{where}{audio}") for each in utterances)

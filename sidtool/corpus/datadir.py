@@ -1,6 +1,7 @@
 """Kaldi data directories: reading their lists, checking them against each other, writing them."""
 
 import hashlib
+import logging
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,16 +9,18 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sidtool.corpus.commands import refusal
-from sidtool.corpus.lists import Listing, as_key, from_key, read_table
-from sidtool.corpus.utterance import Command, Utterance, by_recording, by_speaker
-from sidtool.errors import SidtoolError, raise_all
+from sidtool.corpus.datadir_lists import LISTS, SOME_GENDERS, datadir_texts, original_ids
+from sidtool.corpus.lists import Listing, from_key, raise_for_lists, read_table
+from sidtool.corpus.utterance import Command, Utterance
+from sidtool.errors import SidtoolError, some
 from sidtool.files import StrPath, atomic_file, atomic_folder
 
+log = logging.getLogger(__name__)
+
 GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
-LISTS = ("wav.scp", "segments", "utt2spk", "spk2utt", "spk2gender", "spk2region")
 MARKER = ".written-by-sidtool"  # Holds the digest of each list that may be written over.
 
-_Piece = tuple[str, float, float | None, str]  # Source, start, end and origin.
+_Piece = tuple[str, float, float | None, str, str | None]  # Source, start, end, origin, channel.
 
 
 def is_datadir(folder: str) -> bool:
@@ -32,7 +35,7 @@ def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> l
             raise SidtoolError(f"{folder}: no {name}; a data directory needs wav.scp and utt2spk")
     recordings = read_table(os.path.join(folder, "wav.scp"), "recording path...", problems)
     owners = read_table(os.path.join(folder, "utt2spk"), "utterance speaker", problems)
-    segments = _optional(folder, "segments", "utterance recording start end", problems)
+    segments = _optional(folder, "segments", "utterance recording start end [channel]", problems)
     audio = (recordings, "wav.scp") if segments is None else (segments, "segments")
     if len(owners.unread) <= len(owners) and len(audio[0].unread) <= len(audio[0]):
         # Or else one list is mostly in the wrong form, and has been told so line by line.
@@ -41,7 +44,7 @@ def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> l
     sources = _sources(recordings, problems, allow_commands)
     if segments is None:
         pieces: dict[str, _Piece] = {
-            key: (source, 0.0, None, recordings[key][1]) for key, source in sources.items()
+            key: (source, 0.0, None, recordings[key][1], None) for key, source in sources.items()
         }
     else:
         pieces = _segments(segments, recordings, sources, problems)
@@ -49,14 +52,14 @@ def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> l
 
 
 def read_speakers(utt2spk: StrPath) -> dict[str, Utterance]:
-    """Utterances by id, with the labels in `utt2spk` and the lists beside it, and no source."""
+    """Utterances by key, with the labels in `utt2spk` and the lists beside it, and no source."""
     problems: list[str] = []
     owners = read_table(utt2spk, "utterance speaker", problems)
-    raise_all(problems)
-    pieces = {key: ("", 0.0, None, origin) for key, (_, origin) in owners.items()}
+    raise_for_lists(problems)
+    pieces = {key: ("", 0.0, None, origin, None) for key, (_, origin) in owners.items()}
     utterances = _labelled(os.path.dirname(utt2spk), owners, pieces, problems)
-    raise_all(problems)
-    return {each.id: each for each in utterances}
+    raise_for_lists(problems)
+    return dict(zip(pieces, utterances, strict=True))
 
 
 def _labelled(
@@ -66,11 +69,11 @@ def _labelled(
     speakers = {key: who for key, ((who,), _) in owners.items()}
     names = {who: from_key(who) for who in set(speakers.values())}
     genders, regions = read_labels(folder, set(names), problems)
+    labels = {who: (genders.get(who, ""), regions.get(who, "")) for who in names}
+    ids = original_ids(speakers)
     return [
-        Utterance(
-            key, names[who], source, start, end, genders.get(who, ""), regions.get(who, ""), origin
-        )
-        for key, (source, start, end, origin) in pieces.items()
+        Utterance(ids[key], names[who], source, start, end, *labels[who], origin, channel)
+        for key, (source, start, end, origin, channel) in pieces.items()
         if (who := speakers.get(key))
     ]
 
@@ -80,13 +83,16 @@ def read_labels(
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Genders and regions by speaker, from `spk2gender` and `spk2region` where they exist."""
     genders = _optional(folder, "spk2gender", "speaker gender", problems) or Listing()
+    problems += [
+        f"{origin}: speaker {key!r} has no utterances; correct the name or remove the line"
+        for key, (_, origin) in genders.items()
+        if key not in speakers
+    ]
+    genders = genders or _optional(folder, SOME_GENDERS, "speaker gender", problems) or Listing()
     regions = _optional(folder, "spk2region", "speaker region...", problems) or Listing()
-    for table in (genders, regions):
-        problems += [
-            f"{origin}: speaker {key!r} has no utterances; correct the name or remove the line"
-            for key, (_, origin) in table.items()
-            if key not in speakers
-        ]
+    # Kaldi's tools do not know this list, so they leave in it the speakers that they remove.
+    if (stale := sorted(regions.keys() - speakers)) and speakers - regions.keys():
+        log.warning("%s: no such speakers: %s", os.path.join(folder, "spk2region"), some(stale))
     problems += [
         f"{origin}: unknown gender {gender!r}; write m or f, or remove the line"
         for (gender,), origin in genders.values()
@@ -154,7 +160,7 @@ def _segments(
     segments: Listing, recordings: Listing, sources: dict[str, str], problems: list[str]
 ) -> dict[str, _Piece]:
     pieces: dict[str, _Piece] = {}
-    for key, ((recording, first, last), origin) in segments.items():
+    for key, ((recording, first, last, *channel), origin) in segments.items():
         try:
             start, end = float(first), float(last)
         except ValueError:
@@ -164,10 +170,13 @@ def _segments(
                 f"{origin}: {first} to {last} is not a time range; give seconds such as 0.5 3.25, "
                 "with start < end, or end -1 for the end of the recording"
             )
+        elif channel and not (channel[0].isascii() and channel[0].isdecimal()):
+            problems.append(f"{origin}: {channel[0]!r} is no channel; give a number from 0")
         elif recordings.lacks(recording):
             problems.append(f"{origin}: recording {recording!r} is not in wav.scp; add it there")
         elif recording in sources:
-            pieces[key] = sources[recording], start, None if end == -1 else end, origin
+            stop = None if end == -1 else end
+            pieces[key] = sources[recording], start, stop, origin, next(iter(channel), None)
     return pieces
 
 
@@ -193,7 +202,7 @@ def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]], *, maker: str = 
                 continue
             known = (folder / MARKER).read_bytes()
             _refuse_others_lists(folder, known, maker)
-            texts = _list_texts(utterances)
+            texts = datadir_texts(utterances)
             stale += [folder / name for name in LISTS if name not in texts]
             for name, text in texts.items():
                 stack.enter_context(atomic_file(folder / name)).write_text(text, encoding="utf-8")
@@ -207,7 +216,7 @@ def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]], *, maker: str = 
 
 def fill_datadir(draft: StrPath, utterances: Sequence[Utterance], *, maker: str = "") -> None:
     """Write the lists of `utterances` into a new folder that nobody is reading yet."""
-    texts = _list_texts(utterances)
+    texts = datadir_texts(utterances)
     for name, text in texts.items():
         Path(draft, name).write_text(text, encoding="utf-8")
     Path(draft, MARKER).write_bytes(
@@ -226,51 +235,3 @@ def _refuse_others_lists(folder: Path, known: bytes, maker: str) -> None:
 
 def _digest(content: bytes, maker: str) -> bytes:
     return f"{hashlib.sha256(maker.encode() + content).hexdigest()}\n".encode()
-
-
-def _list_texts(utterances: Sequence[Utterance]) -> dict[str, str]:
-    tables: dict[str, dict[str, str]] = {"wav.scp": {}, "segments": {}}
-    if all(each.is_whole for each in utterances):
-        tables["wav.scp"] = {each.id: _scp_entry(each.source) for each in utterances}
-    else:
-        for group in by_recording(utterances):
-            recording = min(each.id for each in group)
-            tables["wav.scp"][recording] = _scp_entry(group[0].source)
-            for each in group:
-                end = -1 if each.end is None else round(each.end, 6)
-                tables["segments"][each.id] = f"{recording} {round(each.start, 6)} {end}"
-    return list_texts(tables | speaker_tables(utterances))
-
-
-def speaker_tables(utterances: Sequence[Utterance]) -> dict[str, dict[str, str]]:
-    """The lists that say who speaks, each as its values by key."""
-    tables: dict[str, dict[str, str]] = {name: {} for name in LISTS if "spk" in name}
-    for speaker, own in by_speaker(utterances).items():
-        key = as_key(speaker)
-        tables["utt2spk"].update((each.id, key) for each in own)
-        tables["spk2utt"][key] = " ".join(each.id for each in own)
-        tables["spk2gender"][key] = own[0].gender
-        tables["spk2region"][key] = own[0].region
-    return tables
-
-
-def list_texts(tables: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
-    """The text of each list that has lines, in C-locale order (for UTF-8, code-point order)."""
-    texts = {
-        name: "".join(f"{key} {value}\n" for key, value in sorted(table.items()) if value)
-        for name, table in tables.items()
-    }
-    return {name: text for name, text in texts.items() if text}
-
-
-def _scp_entry(source: str) -> str:
-    if isinstance(source, Command):
-        return source
-    path = source if os.path.isabs(source) else os.path.join(os.getcwd(), source)
-    if path[-1] == "|" or path[-1].isspace() or any(map(_breaks_a_line, set(path))):
-        raise SidtoolError(f"{source!r}: wav.scp cannot hold this file's name; rename the file")
-    return path
-
-
-def _breaks_a_line(character: str) -> bool:
-    return character in "\r\n" or "\udc80" <= character <= "\udcff"

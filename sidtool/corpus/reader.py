@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from sidtool.corpus.datadir import is_datadir, read_datadir
 from sidtool.corpus.folders import audio_under, read_folders
+from sidtool.corpus.lists import raise_for_lists
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, counted, raise_all
 from sidtool.files import StrPath
@@ -18,7 +19,7 @@ log = logging.getLogger(__name__)
 def read_corpus(path: StrPath, *, allow_commands: bool = False) -> list[Utterance]:
     """The utterances at `path`, sorted by id and never none. No audio is decoded."""
     utterances, problems = scan_corpus(path, allow_commands=allow_commands)
-    raise_all(problems)
+    raise_for_lists(problems)
     return utterances
 
 

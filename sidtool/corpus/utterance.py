@@ -25,6 +25,7 @@ class Utterance:
     gender: str = ""  # "m", "f" or unknown.
     region: str = ""
     origin: str = ""  # "file:line" of the list that gave its time range.
+    channel: str | None = None  # A number from 0, if its list chose one.
 
     @property
     def is_whole(self) -> bool:
@@ -38,10 +39,11 @@ class Utterance:
 
 
 def by_recording(utterances: Iterable[Utterance]) -> list[list[Utterance]]:
-    """The utterances of each recording, in order of appearance, to decode each only once."""
-    groups: dict[tuple[type, str], list[Utterance]] = {}
+    """The utterances of each recording (or listed channel of one), in order of appearance."""
+    groups: dict[tuple[type, str, str | None], list[Utterance]] = {}
     for utterance in utterances:
-        groups.setdefault((type(utterance.source), utterance.source), []).append(utterance)
+        key = type(utterance.source), utterance.source, utterance.channel
+        groups.setdefault(key, []).append(utterance)
     return list(groups.values())
 
 

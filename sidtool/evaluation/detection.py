@@ -9,7 +9,7 @@ import numpy as np
 from sidtool.arrays import Array
 from sidtool.decision.ranking import Coverage
 from sidtool.evaluation.identification import percent
-from sidtool.evaluation.system import NOWHERE, System
+from sidtool.evaluation.system import System
 from sidtool.models.base import ScoreType
 
 COMPARABLE = (ScoreType.NORMALISED, ScoreType.CALIBRATED)
@@ -54,7 +54,7 @@ def det_curve(system: System) -> DetCurve:
     at a time, and never held together.
     """
     targets, non_targets = _pair_counts(system)
-    scores = system.outcomes["true_score"][system.outcomes["place"] != NOWHERE]
+    scores = system.target_scores
     thresholds, ties = np.unique(scores, return_counts=True)
     accepted = np.zeros((len(thresholds), 2), np.int64)  # At each threshold, and just above it.
     for _, ranking in system.blocks():
@@ -75,7 +75,7 @@ def cllr(system: System) -> float:
     A pair without a score gives no evidence, which costs one bit.
     """
     targets, non_targets = _pair_counts(system)
-    scores = system.outcomes["true_score"][system.outcomes["place"] != NOWHERE]
+    scores = system.target_scores
     unscored = non_targets - (int(system.outcomes["candidates"].sum()) - len(scores))
     others = sum(_bits(ranking.scores) for _, ranking in system.blocks()) - _bits(scores)
     true = _bits(-scores) + targets - len(scores)
@@ -112,7 +112,7 @@ def _pair_counts(system: System) -> tuple[int, int]:
     if system.searched:
         targets = int((system.truth >= 0).sum())
         return targets, len(system.truth) * system.population - targets
-    targets = int((system.outcomes["place"] != NOWHERE).sum())
+    targets = len(system.target_scores)
     return targets, int(system.outcomes["candidates"].sum()) - targets
 
 

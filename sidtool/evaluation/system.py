@@ -24,7 +24,7 @@ class System:
     """Trials, enrolled speakers and rankings, with the caveats that their figures must carry."""
 
     name: str
-    trials: Table  # id, speaker, gender, region, frames
+    trials: Table  # id, speaker, gender, region, frames, and perhaps targets
     speakers: Table  # id, gender, region
     blocks: Blocks
     score_type: ScoreType = ScoreType.SUMMED
@@ -68,6 +68,19 @@ class System:
             )
         return concatenate(parts)
 
+    @cached_property
+    def target_scores(self) -> Array:
+        """The scores of all the target pairs that have one."""
+        if "targets" not in self.trials:
+            found: Array = self.outcomes["true_score"][self.outcomes["place"] != NOWHERE]
+            return found
+        return np.concatenate(
+            [
+                ranking.scores[are_targets(self.trials, self.truth, trials, ranking)]
+                for trials, ranking in self.blocks()
+            ]
+        )
+
     def hits(self, top: int = 1) -> Array:
         """Whether each trial's speaker is among its `top` best. Skipped trials and strangers'
         never are."""
@@ -98,6 +111,20 @@ class System:
         return np.concatenate(
             [locate(ranking, speakers[t.start : t.stop])[0] for t, ranking in self.blocks()]
         )
+
+
+def are_targets(trials: Table, truth: Array, some: range, ranking: Ranking) -> Array:
+    """Whether each pair in the `ranking` of `some` of the `trials` is a target.
+
+    A trial list's labels decide, where `trials` has them as `targets`: the rows of each trial's
+    target speakers, as text. Otherwise a trial's one target is its own speaker's row, in `truth`.
+    """
+    if "targets" not in trials:
+        same: Array = ranking.candidates == truth[ranking.owners + some.start]
+        return same
+    labelled = enumerate(trials["targets"][some.start : some.stop])
+    targets = [owner << 32 | int(row) for owner, rows in labelled for row in rows.split()]
+    return np.isin(ranking.owners.astype(np.int64) << 32 | ranking.candidates, targets)
 
 
 def locate(ranking: Ranking, speakers: Array) -> tuple[Array, Array]:

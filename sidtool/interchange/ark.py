@@ -29,14 +29,16 @@ _QUARTILE_CODES = (0, 64, 192, 255)  # The bytes that mean a column's least, qua
 _NOT_A_MATRIX = "not a Kaldi matrix of features; check the file, the offset and --format"
 
 
-def encode(matrix: Array, *, text: bool = False) -> bytes:
-    """A matrix as Kaldi writes it after a key. Nine digits restore every float32."""
-    rows, columns = matrix.shape
+def encode(values: Array, *, text: bool = False) -> bytes:
+    """A matrix or a vector as Kaldi writes it after a key. Nine digits restore every float32."""
+    is_vector = values.ndim == 1
     if text:
-        layout = ("\n  " + "%.9g " * columns) * rows
-        return f" [{layout % tuple(matrix.ravel().tolist())}]\n".encode()
-    header = BINARY + b"FM " + struct.pack("<bibi", 4, rows, 4, columns)
-    return header + matrix.astype("<f4", copy=False).tobytes()
+        row = "%.9g " * values.shape[-1]
+        layout = f" {row}" if is_vector else f"\n  {row}" * len(values)
+        return f" [{layout % tuple(values.ravel().tolist())}]\n".encode()
+    sizes = b"".join(struct.pack("<bi", 4, size) for size in values.shape)
+    header = BINARY + (b"FV " if is_vector else b"FM ") + sizes
+    return header + values.astype("<f4", copy=False).tobytes()
 
 
 def read_ark(stream: BufferedReader, name: str) -> Iterator[Entry]:

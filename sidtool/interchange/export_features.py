@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sidtool.archive.features import FeatureArchive
+from sidtool.archive.features import IMPORTED, FeatureArchive
 from sidtool.archive.utterance_selection import Selection
 from sidtool.arrays import Array
-from sidtool.corpus.datadir import list_texts, speaker_tables
+from sidtool.corpus.datadir_lists import Tables, kaldi_ids, list_texts, speaker_tables
 from sidtool.corpus.lists import NOT_IN_NAMES
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, some
@@ -23,8 +23,7 @@ FEATURE_FORMATS = ("kaldi", "kaldi-text", "htk")
 READ_VECTORS = 1 << 16
 USUAL_SHIFT_MS = 10.0  # For vectors that are not frames, since HTK's header needs a period.
 MAX_STEM = 100
-
-Lists = dict[str, dict[str, str]]
+VECTOR_FRONT_ENDS = (IMPORTED, "embedding")  # Kaldi keeps such features as vectors.
 
 
 def export_features(
@@ -41,31 +40,35 @@ def export_features(
                 raise SidtoolError(f"{features}: every utterance to export was skipped as bad")
             log.warning("%d left out, having been skipped as bad: %s", len(skipped), some(skipped))
             chosen = chosen.take(np.flatnonzero(chosen.frames).tolist())
+        table = chosen.labels("speaker", "gender", "region")
+        utterances = [
+            Utterance(name, speaker, "", gender=gender, region=region)
+            for name, speaker, gender, region, _ in zip(*table.values(), strict=True)
+        ]
+        keys = kaldi_ids(utterances)
+        chosen = chosen.take(sorted(range(len(chosen)), key=lambda i: keys[chosen.ids[i]]))
         matrices = (
-            (chosen.ids[i], speech[0])
+            (keys[chosen.ids[i]], speech[0])
             for run in chosen.tasks(READ_VECTORS)
             for i, speech in zip(run, chosen.read(run), strict=True)
         )
+        front_end = archive.config["front_end"]
         if format == "htk":
-            shift_ms = archive.config["front_end"].get("shift_ms", USUAL_SHIFT_MS)
-            lists = _write_htk(matrices, draft, place, shift_ms)
+            lists = _write_htk(matrices, draft, place, front_end.get("shift_ms", USUAL_SHIFT_MS))
         else:
+            if front_end["name"] in VECTOR_FRONT_ENDS and archive.counts.max() == 1:
+                matrices = ((key, matrix[0]) for key, matrix in matrices)
             lists = _write_ark(matrices, draft, place, text=format == "kaldi-text")
-        lists["utt2num_frames"] = dict(zip(chosen.ids, map(str, chosen.frames), strict=True))
-        table = chosen.labels("speaker", "gender", "region")
-        lists |= speaker_tables(
-            [
-                Utterance(name, speaker, "", gender=gender, region=region)
-                for name, speaker, gender, region, _ in zip(*table.values(), strict=True)
-            ]
-        )
+        frames = zip(chosen.ids, chosen.frames, strict=True)
+        lists["utt2num_frames"] = {keys[name]: str(count) for name, count in frames}
+        lists |= speaker_tables(utterances, keys)
         for name, text in list_texts(lists).items():
             (draft / name).write_text(text, encoding="utf-8")
 
 
 def _write_ark(
     matrices: Iterable[tuple[str, Array]], draft: Path, place: Path, *, text: bool
-) -> Lists:
+) -> Tables:
     locations = {}
     with open(draft / "feats.ark", "wb") as file:
         for key, matrix in matrices:
@@ -77,7 +80,7 @@ def _write_ark(
 
 def _write_htk(
     matrices: Iterable[tuple[str, Array]], draft: Path, place: Path, shift_ms: float
-) -> Lists:
+) -> Tables:
     """A file for each utterance, named as like its id as is safe on any file system."""
     locations: dict[str, str] = {}
     taken: set[str] = set()

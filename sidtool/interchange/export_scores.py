@@ -22,8 +22,9 @@ SCORE_FORMATS = ("kaldi", "csv")
 CSV_HEADER = ("trial", "true_speaker", "frames", "rank", "candidate", "score", "target")
 BLOCK_LINES = 1 << 16
 
-Line = tuple[int, int, int, str]
-"""A trial's row, a rank from 1, a speaker's row and the score. Rank 0: it has no candidate."""
+Line = tuple[int, int, int, str, bool, str]
+"""A trial's row, a rank from 1 (0 if it has no candidate), a speaker's row, the score, whether the
+pair is a target, and what a trial list calls the trial, if one does."""
 
 
 def export_scores(scores: StrPath, output: StrPath, *, format: str, trials: StrPath | None) -> None:
@@ -41,13 +42,14 @@ def export_scores(scores: StrPath, output: StrPath, *, format: str, trials: StrP
 
 def _every_line(archive: ScoreArchive) -> Iterator[Line]:
     for trials, ranking in archive.rankings():
-        edges = ranking.offsets.tolist()
+        edges, are_targets = ranking.offsets.tolist(), archive.are_targets(trials, ranking)
         for trial, start, stop in zip(trials, edges, edges[1:], strict=False):
             if start == stop:
-                yield trial, 0, 0, ""
-            speakers, scores = ranking.candidates[start:stop], _digits(ranking.scores[start:stop])
-            for rank, (speaker, score) in enumerate(zip(speakers.tolist(), scores, strict=True), 1):
-                yield trial, rank, speaker, score
+                yield trial, 0, 0, "", False, ""
+            own = slice(start, stop)
+            columns = ranking.candidates[own].tolist(), _digits(ranking.scores[own])
+            for rank, pair in enumerate(zip(*columns, are_targets[own].tolist(), strict=True), 1):
+                yield trial, rank, *pair, ""
 
 
 def _listed_lines(archive: ScoreArchive, path: StrPath) -> Iterator[Line]:
@@ -61,21 +63,26 @@ def _listed_lines(archive: ScoreArchive, path: StrPath) -> Iterator[Line]:
     order = np.argsort(wanted)
     ascending = wanted[order]
     ranks, scores = np.zeros(len(pairs), np.int64), np.zeros(len(pairs), np.float32)
+    are_targets = np.zeros(len(pairs), bool)
     for some, ranking in archive.rankings():
         held = (some.start + ranking.owners) * population + ranking.candidates
         at = np.minimum(np.searchsorted(ascending, held), len(pairs) - 1)
         hit = ascending[at] == held
         ranks[order[at[hit]]], scores[order[at[hit]]] = ranking.places[hit] + 1, ranking.scores[hit]
+        are_targets[order[at[hit]]] = archive.are_targets(some, ranking)[hit]
     if len(lacking := np.flatnonzero(ranks == 0)):
-        speaker, test, origin = pairs[lacking[0]]
+        speaker, test, origin, _ = pairs[lacking[0]]
         raise SidtoolError(
             f"{origin}: {archive.path} has no score for {speaker} against {test} "
             f"({len(lacking)} of the {len(pairs)} pairs lack one); score with --trials, or "
             "remove the utterances that were skipped as bad"
         )
     for rows in blocks(len(pairs), BLOCK_LINES):
-        numbers = (column[rows].tolist() for column in (trials, ranks, speakers))
-        yield from zip(*numbers, _digits(scores[rows]), strict=True)
+        numbers = (column[rows].tolist() for column in (trials, ranks, speakers, are_targets))
+        lines = zip(pairs[rows], _digits(scores[rows]), *numbers, strict=True)
+        for pair, score, trial, rank, speaker, is_target in lines:
+            is_target = is_target if pair.is_target is None else pair.is_target
+            yield trial, rank, speaker, score, is_target, pair.test
 
 
 def _digits(scores: Array) -> list[str]:
@@ -89,19 +96,19 @@ def _kaldi_lines(archive: ScoreArchive, lines: Iterator[Line]) -> Iterator[str]:
     pooled = archive.description.pooled  # Then a trial is named after a speaker, spaces and all.
     tests = [as_key(name) if pooled else name for name in archive.trials["id"]]
     return (
-        f"{speakers[who]} {tests[trial]} {score}\n" for trial, rank, who, score in lines if rank
+        f"{speakers[who]} {listed or tests[trial]} {score}\n"
+        for trial, rank, who, score, _, listed in lines
+        if rank
     )
 
 
 def _csv_rows(archive: ScoreArchive, lines: Iterator[Line]) -> Iterator[tuple[object, ...]]:
-    speakers, truth = archive.speakers["id"].tolist(), archive.truth.tolist()
+    speakers = archive.speakers["id"].tolist()
     about = list(
         zip(*(archive.trials[k].tolist() for k in ("id", "speaker", "frames")), strict=True)
     )
-    for trial, rank, who, score in lines:
-        found = (
-            (rank, speakers[who], float(score), int(who == truth[trial])) if rank else [None] * 4
-        )
+    for trial, rank, who, score, is_target, _ in lines:
+        found = (rank, speakers[who], float(score), int(is_target)) if rank else [None] * 4
         yield *about[trial], *found
 
 

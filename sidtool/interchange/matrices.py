@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from io import BufferedReader
+from typing import IO
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -62,7 +62,7 @@ def check_shape(rows: int, columns: int) -> None:
         )
 
 
-def read_values(stream: BufferedReader, dtype: DTypeLike, count: int) -> Array:
+def read_values(stream: IO[bytes], dtype: DTypeLike, count: int) -> Array:
     """`count` values. Memory grows with the bytes that arrive, not with those that are promised."""
     size = count * np.dtype(dtype).itemsize
     data = bytearray()

@@ -3,21 +3,21 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import ExitStack
 from functools import lru_cache
 from io import BufferedReader
-from pathlib import PurePath
 
 from sidtool.arrays import Array
 from sidtool.corpus.commands import CommandFailed, refusal, run_command
-from sidtool.corpus.lists import as_key, read_lines, read_table
+from sidtool.corpus.lists import as_key, raise_for_lists, read_lines, read_table
 from sidtool.corpus.utterance import Command
 from sidtool.errors import raise_all
 from sidtool.files import StrPath
 from sidtool.interchange.ark import read_matrix
 from sidtool.interchange.htk import read_htk
 from sidtool.interchange.matrices import BadMatrix, Entry, Stored
+from sidtool.interchange.numpy_files import NPY_MAGIC, as_matrix, read_npy
 
 HTK_SUFFIXES = (".htk", ".fea", ".mfc", ".mfcc", ".plp", ".fbk", ".fbank", ".lpc")
 ROW_SLACK = 3  # Kaldi lets a range end this far past the last row, since segments are rounded.
@@ -29,7 +29,7 @@ Script = Mapping[str, tuple[str, str]]
 _SPAN = r"(?::|[0-9]{1,18}:[0-9]{1,18})"
 _RANGES = re.compile(rf"(.*?)(?:\[({_SPAN}(?:,{_SPAN})?)\])?", re.DOTALL)
 _OFFSET = re.compile(r"(.*?)(?::([0-9]{1,18}))?", re.DOTALL)
-_HTK_LINE = re.compile(r"(?:([^=/]+)=)?(.+?)(?:\[([0-9]{1,18}),([0-9]{1,18})\])?")
+_HTK_LINE = re.compile(r"(?:([^=]+)=)?(.+?)(?:\[([0-9]{1,18}),([0-9]{1,18})\])?")
 
 
 def read_scp(path: StrPath, *, allow_commands: bool) -> Script:
@@ -40,10 +40,11 @@ def read_scp(path: StrPath, *, allow_commands: bool) -> Script:
     return _checked(script, problems, allow_commands)
 
 
-def read_htk_script(path: StrPath, *, allow_commands: bool) -> Script:
+def read_htk_script(path: StrPath, known: Container[str], *, allow_commands: bool) -> Script:
     """Kaldi's `key location` lines, or HTK's `file` and `name=file[first,last]`.
 
-    HTK quotes a line that has spaces. Its key is the name, or else the file's, less any suffix.
+    HTK quotes a line that has spaces. Its key comes from the name, or else the file's path: as
+    much of its end as is among the `known` ids, with or without the suffix.
     """
     script: dict[str, tuple[str, str]] = {}
     problems: list[str] = []
@@ -53,7 +54,9 @@ def read_htk_script(path: StrPath, *, allow_commands: bool) -> Script:
             location = rest[0]
         elif match := _HTK_LINE.fullmatch(line.strip('"')):
             name, file, first, last = match.groups()
-            key = as_key(PurePath(name or file).stem)
+            if name and os.path.exists(f"{name}={file}"):
+                name, file = None, f"{name}={file}"
+            key = _key_of(name or file, known)
             location = f"{file}[{first}:{last}]" if first else file
         else:
             problems.append(f"{origin}: expected `utterance file` or `file`, but found {line!r}")
@@ -64,13 +67,19 @@ def read_htk_script(path: StrPath, *, allow_commands: bool) -> Script:
     return _checked(script, problems, allow_commands)
 
 
-def find_htk_files(folder: StrPath) -> Script:
-    """The HTK files under a folder, each keyed by its path from there, less the suffix."""
+def _key_of(path: str, known: Container[str]) -> str:
+    names = [as_key(name).split("/") for name in (os.path.splitext(path)[0], path)]
+    ends = ("/".join(parts[first:]) for parts in names for first in range(len(parts)))
+    return next((end for end in ends if end in known), names[0][-1])
+
+
+def find_files(folder: StrPath, suffixes: tuple[str, ...]) -> Script:
+    """Such files under a folder, each keyed by its path from there, less the suffix."""
     script: dict[str, tuple[str, str]] = {}
     problems: list[str] = []
     for parent, _, names in sorted(os.walk(folder)):
         for name in sorted(names):
-            if name.lower().endswith(HTK_SUFFIXES) and not name.startswith("."):
+            if name.lower().endswith(suffixes) and not name.startswith("."):
                 path = os.path.join(parent, name)
                 key = as_key(os.path.splitext(os.path.relpath(path, folder))[0])
                 if key in script:
@@ -87,6 +96,8 @@ def reader(script: Script, *, htk: bool = False) -> Callable[[str], Entry]:
     def whole(place: str) -> Stored:
         with ExitStack() as stack:
             stream = stack.enter_context(_open(place, stack))
+            if stream.peek(len(NPY_MAGIC)).startswith(NPY_MAGIC):
+                return Stored(as_matrix(read_npy(stream)), place)
             if htk:
                 matrix, kind = read_htk(stream, os.fstat(stream.fileno()).st_size)
                 return Stored(matrix, place, kind)
@@ -117,7 +128,7 @@ def _checked(script: Script, problems: list[str], allow_commands: bool) -> Scrip
         problems += refusal(
             [origin for place, origin in script.values() if _split(_RANGES, place)[0].endswith("|")]
         )
-    raise_all(problems)
+    raise_for_lists(problems)
     return script
 
 

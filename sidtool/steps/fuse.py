@@ -13,8 +13,9 @@ from sidtool.archive.description import Command, ScoreDescription
 from sidtool.archive.kinds import open_any
 from sidtool.archive.score_checks import require_development, require_values
 from sidtool.archive.scores import BLOCK_SCORES, ScoreArchive, write_scores
-from sidtool.arrays import Array, blocks
+from sidtool.arrays import Array, blocks, offsets_of
 from sidtool.decision.fusion import Weighting, common_scores, learn_weighting, ranked
+from sidtool.decision.ranking import Ranking
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import ScoreType
@@ -66,7 +67,7 @@ def fuse(
         write_scores(
             output,
             replace(about, weights=weighting.weights.tolist(), notes=notes),
-            trials=archives[0].trials,
+            trials=max((one.trials for one in archives), key=lambda table: "targets" in table),
             utterances=archives[0].utterances,
             speakers=archives[0].speakers,
             rankings=(
@@ -113,7 +114,8 @@ def _learn(development: Sequence[ScoreArchive]) -> Weighting:
     stride = 1 + int(first.offsets[-1]) // IMPOSTOR_SCORES
     genuine, others = [], []
     for some, trials, candidates, values in _pairs(development):
-        own = candidates == first.truth[trials + some.start]
+        offsets = offsets_of(np.bincount(trials, minlength=len(some)))
+        own = first.are_targets(some, Ranking(offsets, candidates, values[:, 0]))
         genuine.append(values[own])
         others.append(values[~own][::stride].copy())
     targets, impostors = np.concatenate(genuine), np.concatenate(others)

@@ -1,13 +1,14 @@
-"""From Kaldi's or HTK's features to a feature archive."""
+"""From Kaldi's, HTK's or NumPy's features, or a list of scores, to an archive."""
 
 import logging
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -16,22 +17,55 @@ from sidtool.archive.features import IMPORTED
 from sidtool.arrays import Array, runs
 from sidtool.corpus.batch import Processed
 from sidtool.corpus.datadir import read_speakers
+from sidtool.corpus.lists import raise_for_lists
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, counted, raise_all
 from sidtool.features.base import numbered
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.interchange import scripts
 from sidtool.interchange.ark import read_ark
+from sidtool.interchange.import_scores import import_scores
 from sidtool.interchange.matrices import BadMatrix, Entry
+from sidtool.interchange.numpy_files import numpy_entries
 
 log = logging.getLogger(__name__)
 
-FORMATS = ("kaldi", "htk")
+FORMATS = ("kaldi", "htk", "numpy")
+SCORES = "scores"
 FRAME_SECONDS = 0.01  # Nominal: the times only tell which parts of a matrix overlap.
 PART_BYTES = 1 << 22
 STANDARD_INPUT = "-"
 
 _SPECIFIER = re.compile(r"(?:(ark|scp)(?:,[a-z]+)*:)?(.*)", re.DOTALL)  # As in ark,t:feats.txt.
+_SCORE_LINE = re.compile(rb"\s*(?:[^\s\0[]+[ \t]+){2}[-+]?\.?[0-9][^\0[]*?(?:[\r\n]|$)")
+
+
+def import_any(
+    source: StrPath,
+    output: StrPath,
+    *,
+    format: str | None = None,
+    utt2spk: StrPath | None = None,
+    trials: StrPath | None = None,
+    **for_features: Any,
+) -> None:
+    """Import scores, if `format`, `trials` or the first line says so; or else features."""
+    if format == SCORES or (format is None and (trials is not None or _is_score_list(source))):
+        if unfit := [name for name, value in for_features.items() if value]:
+            option = f"--{unfit[0].replace('_', '-')}"
+            raise SidtoolError(f"{source}: a list of scores, to which {option} does not apply")
+        import_scores(source, output, trials=trials, utt2spk=utt2spk)
+    elif trials is not None:
+        raise SidtoolError(f"--trials is for a list of scores, not for --format {format}")
+    else:
+        import_features(source, output, format=format, utt2spk=utt2spk, **for_features)
+
+
+def _is_score_list(path: StrPath) -> bool:
+    if not os.path.isfile(path) or os.fspath(path).lower().endswith(".scp"):
+        return False
+    with open(path, "rb") as file:
+        return bool(_SCORE_LINE.match(file.read(1 << 14)))
 
 
 def import_features(
@@ -47,10 +81,10 @@ def import_features(
 ) -> None:
     """Write another program's features as a feature archive.
 
-    `source` is a Kaldi data directory, scp or ark file, or a folder or list of HTK files. The
-    speakers come from `utt2spk`, by default the one in or beside `source`. `vad` is an scp of
-    Kaldi's voice decisions, which choose the frames to keep. Imports fit one another only if they
-    agree in dimension and `label`, which is by default HTK's parameter kind.
+    `source` is a Kaldi data directory, scp or ark file, a NumPy file, or a folder or list of HTK
+    or NumPy files. The speakers come from `utt2spk`, by default the one in or beside `source`.
+    `vad` is an scp of Kaldi's voice decisions, which choose the frames to keep. Imports fit one
+    another only if they agree in dimension and `label`, which is by default HTK's parameter kind.
     """
     if format not in (None, *FORMATS):
         raise SidtoolError(f"--format must be one of {', '.join(FORMATS)}, not {format!r}")
@@ -70,7 +104,7 @@ def import_features(
     if vad is None and os.path.exists(unused := os.path.join(folder, "vad.scp")):
         log.warning("every frame is kept, silence too; for speech alone give --vad %s", unused)
     with ExitStack() as stack:
-        entries = _entries(path, table, format, allow_commands, stack)
+        entries = _entries(path, table, format, speakers, allow_commands, stack)
         first, entries = _first_usable(entries, path)
         dimension = first.matrix.shape[1]
         front_end = {"name": IMPORTED, "dimension": dimension, "label": label or first.stored.kind}
@@ -87,24 +121,35 @@ def import_features(
 
 
 def _entries(
-    path: str, table: str | None, format: str | None, allow_commands: bool, stack: ExitStack
+    path: str,
+    table: str | None,
+    format: str | None,
+    known: Collection[str],
+    allow_commands: bool,
+    stack: ExitStack,
 ) -> Iterator[Entry]:
     """The entries of whichever kind of source `path` is."""
     if os.path.isdir(path):
         kaldi, htk = (os.path.join(path, name) for name in ("feats.scp", "htk.scp"))
         if format == "kaldi" or (format is None and os.path.exists(kaldi)):
             return scripts.entries(scripts.read_scp(kaldi, allow_commands=allow_commands))
-        if os.path.exists(htk):
-            return _entries(htk, "scp", "htk", allow_commands, stack)
-        if files := scripts.find_htk_files(path):
+        if format != "numpy" and os.path.exists(htk):
+            return _entries(htk, "scp", "htk", known, allow_commands, stack)
+        if format != "numpy" and (files := scripts.find_files(path, scripts.HTK_SUFFIXES)):
             return scripts.entries(files, htk=True)
+        if format != "htk" and (files := scripts.find_files(path, (".npy",))):
+            return scripts.entries(files)
         raise SidtoolError(
-            f"{path}: no feats.scp and no HTK file ({' '.join(scripts.HTK_SUFFIXES)}); give the "
-            "scp, the ark or a list of the HTK files"
+            f"{path}: no feats.scp, no .npy and no HTK file ({' '.join(scripts.HTK_SUFFIXES)}); "
+            "give the scp, the ark, the .npz or a list of the HTK files"
         )
-    if format == "htk" or table == "scp" or (table is None and path.lower().endswith(".scp")):
-        read = scripts.read_htk_script if format == "htk" else scripts.read_scp
-        return scripts.entries(read(path, allow_commands=allow_commands), htk=format == "htk")
+    if format == "htk":
+        script = scripts.read_htk_script(path, known, allow_commands=allow_commands)
+        return scripts.entries(script, htk=True)
+    if table == "scp" or (table is None and path.lower().endswith(".scp")):
+        return scripts.entries(scripts.read_scp(path, allow_commands=allow_commands))
+    if format == "numpy" or (format is None and path.lower().endswith((".npy", ".npz"))):
+        return numpy_entries(path, list(known))
     file = sys.stdin.fileno() if path == STANDARD_INPUT else path
     return read_ark(stack.enter_context(open(file, "rb", closefd=file == path)), path)
 
@@ -142,7 +187,7 @@ def _matched(
             )
         else:
             yield _visit(entry, speakers[entry.key], voiced)
-    raise_all(problems)
+    raise_for_lists(problems)
     for one in waiting.values():
         problem = f"{one.origin}: {one.id!r} has no features; compute them or remove the line"
         yield Processed(one, problem=problem)

@@ -96,7 +96,7 @@ def _speaker_cohort(archive: ScoreArchive, others: ScoreArchive) -> Cohort:
     rows = positions(names, others.speakers["id"])
 
     def part(trials: range, ranking: Ranking) -> Cohort:
-        impostor = ranking.candidates != others.truth[ranking.owners + trials.start]
+        impostor = ~others.are_targets(trials, ranking)
         ours = replace(ranking, candidates=rows[ranking.candidates])
         used = impostor & (ours.candidates >= 0)
         return Cohort.of(ours.candidates[used], ours.scores[used], len(names))

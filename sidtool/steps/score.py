@@ -25,6 +25,7 @@ from sidtool.features import FRONT_ENDS
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import Scorer, ScoreType, Speech
 from sidtool.models.likelihood import Likelihoods
+from sidtool.tables import Table, take
 
 ShortLists = Callable[[range, Sequence[Speech]], Sequence[Array] | None]
 """Gives the speakers to search for some trials, from their numbers or their speech."""
@@ -101,10 +102,13 @@ def score(
         scorer = enrolled.back_end.scorer(enrolled.shared, enrolled.bank)
         short_lists: ShortLists | None = None
         listed: list[Array] = []
+        labels: Table = {}
         if trials is not None:
-            tests, listed = listed_trials(trials, tests, enrolled.speakers["id"])
+            tests, listed, labels, contradicted = listed_trials(
+                trials, tests, enrolled.speakers["id"]
+            )
             short_lists = lambda some, _: listed[some.start : some.stop]  # noqa: E731
-            about = replace(about, coverage=Coverage.TRIAL_LIST)
+            about = replace(about, coverage=Coverage.TRIAL_LIST, contradicted=contradicted)
             notes["trials"] = os.fspath(trials)
         overlap = count_overlap(
             enrolled.sources, tests.utterances("trial"), origin=enrolled.path, allow=allow_overlap
@@ -124,7 +128,11 @@ def score(
             about = replace(about, coverage=Coverage.SHORT_LIST, pruned=True)
         share = slice(0, len(tests))
         if shard:
-            inputs = (*tests.utterances("trial").values(), *enrolled.sources.values())
+            inputs = (
+                *tests.utterances("trial").values(),
+                *enrolled.sources.values(),
+                *labels.values(),
+            )
             notes = shard.mark(notes, *inputs, enrolled.columns, (one.tolist() for one in listed))
             share = shard.cut(len(tests), "trials")
         chosen = tests[share]
@@ -139,7 +147,7 @@ def score(
         write_scores(
             output,
             replace(about, overlap=overlap, notes=notes),
-            trials=chosen.labels("speaker", "gender", "region"),
+            trials=chosen.labels("speaker", "gender", "region") | take(labels, share),
             utterances=chosen.utterances("trial"),
             speakers=enrolled.speakers,
             rankings=rank_in_parts(task, chosen, len(enrolled.bank), jobs),

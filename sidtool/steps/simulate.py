@@ -84,7 +84,7 @@ def simulate(
         kept = [item.utterance for item in processed if not item.problem]
         home = Path(out).resolve()
         written = [
-            replace(each, source=str(home / _audio_path(each)), start=0.0, end=None)
+            replace(each, source=str(home / _audio_path(each)), start=0.0, end=None, channel=None)
             for each in kept
         ]
         fill_datadir(draft, written)

@@ -88,7 +88,7 @@ def _combine(data: Sequence[StrPath], allow_commands: bool) -> Speakers:
 
 
 def _content(utterance: Utterance) -> tuple[object, ...]:
-    return utterance.speaker, utterance.source, utterance.start, utterance.end
+    return utterance.speaker, utterance.source, utterance.start, utterance.end, utterance.channel
 
 
 def _with_label(speakers: Speakers, kind: str, wanted: Collection[str]) -> Speakers:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sidtool.arrays import Rows
 from sidtool.corpus.batch import map_utterances, problems_of
+from sidtool.corpus.lists import condensed
 from sidtool.corpus.reader import scan_corpus
 from sidtool.corpus.utterance import Utterance, by_recording
 from sidtool.features.pfs import Pfs
@@ -57,7 +58,7 @@ def validate(
     files = {item.utterance.source: item.file_rate for item in good}
     warnings = dict.fromkeys(item.warning for item in good if item.warning)
     return Validation(
-        problems=problems + unusable + list(warnings) + doubled,
+        problems=condensed(problems) + unusable + list(warnings) + doubled,
         speakers=len(people),
         utterances=len(good),
         hours=sum(seconds.values()) / 3600,

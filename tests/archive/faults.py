@@ -30,6 +30,8 @@ WRITERS = {  # {w} is the world. The last word is the output, under out/.
     "enroll": "enroll --jobs 1 {w}/test out/x.h5",
     "merge": "merge 1.h5 2.h5 out/x.h5",
     "import": "import kaldi out/x.h5",
+    "import vectors": "import --utt2spk alone vectors.npy out/x.h5",
+    "import scores": "import --utt2spk kaldi/utt2spk scores.txt out/x.h5",
     "select": "select {w}/enroll.h5 out/x.toml",
     "evaluate": "evaluate {w}/scores.h5 --report out/x.html",
     "export scores": "export {w}/scores.h5 out/x.csv",
@@ -51,6 +53,7 @@ INPUTS = {
     "enroll": ["enroll --jobs 1 {w}/enroll old/x.h5"],
     "merge": [f"extract --jobs 1 --shard {n}/2 {{w}}/enroll {n}.h5" for n in (1, 2)],
     "import": ["export {w}/test.h5 kaldi"],
+    "import scores": ["export {w}/test.h5 kaldi", "export {w}/scores.h5 scores.txt"],
 }
 REPORT = """
 title = "A report"
@@ -123,6 +126,7 @@ class Writer:
         Path("report.toml").write_text(REPORT)
         ids = matrices(world / "test.h5")
         Path("alone").write_text("".join(f"{key} {key}\n" for key in ids), encoding="utf-8")
+        np.save("vectors.npy", np.eye(len(ids)))
         for line in INPUTS.get(name, []):
             must(*words(line))
         self.restore()

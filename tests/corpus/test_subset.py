@@ -58,7 +58,7 @@ def test_seconds_shorten_but_never_lengthen(choose, tmp_path):
         utt2spk="a s\nb s\nc s",
     )
     times = [(each.start, each.end) for each in choose(listed, "--seconds", 0.5)]
-    assert times == [(0.1, 0.6), (0.1, 0.2), (0.8, None)]
+    assert times == [(0.1, 0.6), (0.1, 0.2), (0.8, 1.0)]
 
 
 @pytest.mark.parametrize(

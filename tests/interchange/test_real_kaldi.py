@@ -178,3 +178,21 @@ def test_compute_eer_agrees_on_our_scores_paired_by_line(cli, tmp_path):
     ours = json.loads(cli("evaluate", "--json", "scores.h5"))["systems"][0]["eer"]
     assert ours == pytest.approx(15.9, abs=3)  # That of two unit Gaussians, two apart.
     assert float(theirs) == pytest.approx(ours, abs=100 / 400)  # Kaldi does not interpolate.
+
+
+@pytest.mark.parametrize("format", ["kaldi", "kaldi-text"])
+def test_imported_vectors_are_exported_as_vectors(cli, made, format):
+    kaldi("matrix-sum-rows", f"scp:{made}/test/feats.scp", "ark:sums.ark")
+    cli("import", "sums.ark", "x.h5")
+    cli("export", "--format", format, "x.h5", "out")
+    expected = kaldi("copy-vector", "ark:sums.ark", "ark:-")
+    assert kaldi("copy-vector", "scp:out/feats.scp", "ark:-") == expected
+    assert kaldi("copy-vector", "ark:out/feats.ark", "ark:-") == expected
+    assert kaldi("ivector-mean", "ark:out/spk2utt", "scp:out/feats.scp", "ark,t:-").count(b"[") == 4
+
+
+def test_a_wav_ark_gives_the_audio_of_its_files(cli, made):
+    kaldi("wav-copy", f"scp:{made}/test/wav.scp", "ark,scp:wav.ark,wav.scp")
+    cli("extract", "--jobs", 1, ".", "ark.h5")
+    cli("extract", "--jobs", 1, made / "test", "files.h5")
+    assert_same("ark.h5", "files.h5", ["vectors", "utterances/audio"])

@@ -1,0 +1,114 @@
+"""From another program's `speaker test score` lines to a score archive."""
+
+import logging
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.scores import write_scores
+from sidtool.archive.trial_lists import listed_truth, targets_column
+from sidtool.corpus.datadir import read_speakers
+from sidtool.corpus.lists import Trial, raise_for_lists, read_scored_trials, read_trials
+from sidtool.corpus.utterance import Utterance
+from sidtool.decision.fusion import ranked
+from sidtool.decision.ranking import Coverage
+from sidtool.errors import SidtoolError, counted
+from sidtool.files import StrPath, refuse_input_as_output
+from sidtool.models.base import ScoreType
+from sidtool.tables import Table, positions, text
+
+log = logging.getLogger(__name__)
+
+
+def import_scores(
+    source: StrPath, output: StrPath, *, trials: StrPath | None, utt2spk: StrPath | None
+) -> None:
+    """Write the score list `source` as a score archive.
+
+    The truth is in the labels of the list itself or of `trials`, or else in `utt2spk`, by default
+    the one beside `source`. With `trials`, only its pairs are kept.
+    """
+    refuse_input_as_output(output, [source, trials, utt2spk])
+    scored = read_scored_trials(source)
+    if trials is not None:
+        scored = _listed(scored, read_trials(trials), source)
+    pairs = [pair for pair, _ in scored]
+    tests = _tests(pairs, source, utt2spk)
+    ordered = sorted(tests.values(), key=lambda one: one.id)
+    ids, speakers = text(one.id for one in ordered), text(sorted({one.speaker for one in pairs}))
+    rows = positions(ids, [tests[pair.test].id for pair in pairs])
+    models = positions(speakers, [pair.speaker for pair in pairs])
+    is_target, contradicted = listed_truth(pairs, [tests[pair.test].speaker for pair in pairs])
+    table: Table = {
+        name: text(getattr(one, name) for one in ordered)
+        for name in ("id", "speaker", "gender", "region")
+    }
+    table["frames"] = np.ones(len(ids), np.int64)  # Not known, but 0 would mean skipped.
+    unnamed = is_target & (table["speaker"][rows] == "")
+    table["speaker"][rows[unnamed]] = speakers[models[unnamed]]
+    names_suffice = np.array_equal(is_target, table["speaker"][rows] == speakers[models])
+    if not names_suffice:
+        table |= targets_column(models[is_target], rows[is_target], len(ids))
+    is_search = names_suffice and len(pairs) == len(ids) * len(speakers)
+    nothing, zeros = np.full(len(ids), "", object), np.zeros(len(ids))
+    unknown = np.full(len(speakers), "", object)
+    write_scores(
+        output,
+        ScoreDescription(
+            command=Command.IMPORT,
+            score_type=ScoreType.NORMALISED,
+            coverage=Coverage.ALL if is_search else Coverage.TRIAL_LIST,
+            contradicted=contradicted,
+            notes={"data": os.fspath(source), "trials": trials and os.fspath(trials)},
+        ),
+        trials=table,
+        utterances={"trial": ids, "id": ids, "audio": nothing, "start": zeros, "end": zeros},
+        speakers={"id": speakers, "gender": unknown, "region": unknown},
+        rankings=[ranked(len(ids), rows, models, np.array([score for _, score in scored]))],
+    )
+    sizes = map(counted, (len(speakers), len(ids), len(pairs)), ("speaker", "trial", "score"))
+    log.info("%s: %s", source, ", ".join(sizes))
+
+
+def _listed(
+    scored: Sequence[tuple[Trial, float]], listed: Sequence[Trial], source: StrPath
+) -> list[tuple[Trial, float]]:
+    """The `listed` pairs with their scores, which are matched by name and not by position."""
+    known = {pair[:2]: (pair, score) for pair, score in scored}
+    raise_for_lists(
+        [
+            f"{pair.origin}: {source} has no score for {pair.speaker} against {pair.test}; "
+            "score it, or remove the line"
+            for pair in listed
+            if pair[:2] not in known
+        ]
+    )
+    return [
+        known[pair[:2]] if pair.is_target is None else (pair, known[pair[:2]][1]) for pair in listed
+    ]
+
+
+def _tests(
+    pairs: Sequence[Trial], source: StrPath, utt2spk: StrPath | None
+) -> dict[str, Utterance]:
+    """Each test utterance by its key, with its speaker if a list gives one."""
+    unlabelled = [pair for pair in pairs if pair.is_target is None]
+    if utt2spk is None and unlabelled:
+        utt2spk = os.path.join(os.path.dirname(source), "utt2spk")
+        if not os.path.exists(utt2spk):
+            raise SidtoolError(
+                f"{unlabelled[0].origin}: nothing says whether this pair is a target; give the "
+                "labels with --trials, or the tests' speakers with --utt2spk"
+            )
+    known = {} if utt2spk is None else read_speakers(utt2spk)
+    known = {one.id: one for one in known.values()} | known
+    missing = {pair.test: pair.origin for pair in reversed(unlabelled) if pair.test not in known}
+    raise_for_lists(
+        [
+            f"{origin}: the test {test!r} is not in {utt2spk}; add it there"
+            for test, origin in reversed(missing.items())
+        ]
+    )
+    return {pair.test: known.get(pair.test) or Utterance(pair.test, "", "") for pair in pairs}
