@@ -40,7 +40,7 @@ def vectors(cli):
         write("utt2spk", [(f"s{who}-{n}", f"s{who}") for who in range(4) for n in range(count)])
         np.save("x.npy", (voices + random.normal(size=(4, count, 6))).reshape(-1, 6))
         cli("import", "x.npy", f"{part}.h5")
-    cli("train", "--model", "near-average", "enroll.h5", "models.h5")
+    cli("train", "--model", "plda", "enroll.h5", "models.h5")
     return [
         (f"s{m}", f"s{who}-{n}", m == who) for m in range(4) for who in range(4) for n in (0, 1)
     ]
