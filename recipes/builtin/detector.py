@@ -9,9 +9,11 @@ packages, whose sounds it reads under --share:
     mu-cade-data noiz2sa-data parsec47-data rrootage-data titanion-data torus-trooper-data
     tumiki-fighters-data
 
-It ends by printing the errors on people, noises and music that it kept out of the fit.
+It prints its errors on people, noises and music that it kept out of the fit. Recorded noises are
+scarce, so a short second fit then takes in the ones that were kept out.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -32,6 +34,7 @@ from sidtool.features.speech_network import (
 )
 
 CHECKING_SCENES = 1000
+REFINING_SCENES, REFINING_STEPS = 5000, 1800
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -56,13 +59,18 @@ def errors(weights: Weights, powers: Array, labels: Array) -> str:
     )
 
 
+def with_all_noises(fitting: Material, checking: Material) -> Material:
+    """`fitting` and the noises of `checking`, which count double as they are new to the network."""
+    return replace(fitting, noises=fitting.noises + 2 * checking.noises)
+
+
 @click.command(help=__doc__.partition("\n")[0], context_settings={"show_default": True})
 @click.argument("corpora", type=FOLDER)
 @click.argument("sounds", type=FOLDER)
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--share", type=FOLDER, default="/usr/share", help="Where Debian's data lies.")
-@click.option("--scenes", default=24000, help="Scenes of 6 s to fit on.")
-@click.option("--steps", default=16000, help="Batches of two minutes to fit on.")
+@click.option("--scenes", default=16000, help="Scenes of 6 s to fit on.")
+@click.option("--steps", default=14000, help="Batches of 90 s to fit on.")
 @click.option("--seed", default=0)
 def main(
     corpora: Path, sounds: Path, out: Path, share: Path, scenes: int, steps: int, seed: int
@@ -72,8 +80,9 @@ def main(
     with threadpool_limits(1):
         fitting, checking = gather(corpora, sounds, share, seed)
         weights = fit(*labelled_scenes(fitting, scenes, seed), steps, seed)
-        np.savez(out, **weights)
         print(errors(weights, *labelled_scenes(checking, CHECKING_SCENES, seed + 1)))
+        more = labelled_scenes(with_all_noises(fitting, checking), REFINING_SCENES, seed + 2)
+        np.savez(out, **fit(*more, REFINING_STEPS, seed, weights))
 
 
 if __name__ == "__main__":

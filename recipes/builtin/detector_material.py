@@ -48,6 +48,7 @@ def gather(corpora: Path, sounds: Path, share: Path, seed: int) -> tuple[Materia
     music = _read(path for path in games if path.suffix == ".ogg")
     effects = _read(path for path in games if path.suffix == ".wav")
     effects += _read(_files(share / "sonic-pi/samples", "*.flac"))
+    noises = _read(_files(sounds / "noises", "*.opus"))
     rooms = _read(_files(sounds / "rooms", "*.flac"))
 
     def side(checking: bool) -> Material:
@@ -56,7 +57,6 @@ def gather(corpora: Path, sounds: Path, share: Path, seed: int) -> tuple[Materia
 
         paths = [path for person in some(sorted(people)) for path in people[person]]
         readers = {path for name in people if name.startswith("libri") for path in people[name]}
-        noises = _files(sounds / "noises", "*.opus")
         return Material(
             read_speech=_read(path for path in paths if path in readers),
             other_speech=_read(path for path in paths if path not in readers),
@@ -64,16 +64,11 @@ def gather(corpora: Path, sounds: Path, share: Path, seed: int) -> tuple[Materia
             compositions=some(composed),
             music=_read(_files(share / "scummvm/drascula/audio", "*.ogg")) if checking else music,
             effects=some(effects),
-            noises=_read(path for path in noises if (path in unfitted_noises(sounds)) == checking),
+            noises=[noise for n, noise in enumerate(noises) if (n % 5 == 2) == checking],
             rooms=rooms,
         )
 
     return side(False), side(True)
-
-
-def unfitted_noises(sounds: Path) -> list[Path]:
-    """Every fifth noise, which the detector never hears."""
-    return _files(sounds / "noises", "*.opus")[2::5]
 
 
 def _allowed_speech(corpora: Path) -> dict[str, list[Path]]:

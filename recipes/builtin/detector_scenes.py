@@ -21,6 +21,7 @@ from sidtool.features.speech_network import FRAMER, band_powers
 
 LENGTH = 6 * RATE
 _WEAKEST_DB, _SUREST_DB = 33, 16  # Below the loud frames: speech fades to one, and peaks above one.
+_LEAST_RANGE_DB = 15  # Some pieces of a corpus are only the noise between sentences.
 _ABOVE_FLOOR = 0.3  # Of the way from the quiet frames' level to the loud frames'.
 _PAUSE_FRAMES, _SHORTEST_FRAMES = 10, 4
 _LABEL_BANDS = slice(6, 52)  # 200 to 2,700 Hz, where breath and rumble are weak beside a voice.
@@ -28,13 +29,13 @@ _LABEL_BANDS = slice(6, 52)  # 200 to 2,700 Hz, where breath and rumble are weak
 
 def scene(material: Material, rng: Generator) -> tuple[Array, Array]:
     """LENGTH samples, and whether each is speech."""
-    kind = rng.choice(["speech", "other", "both"], p=[0.36, 0.36, 0.28])
+    kind = rng.choice(["speech", "other", "both"], p=[0.4, 0.34, 0.26])
     sound, labels = np.zeros(LENGTH, np.float32), np.zeros(LENGTH, bool)
     if kind != "other":
         sound, labels = _talk(material, rng)
     else:
         sound = other_sound(material, rng)
-    if rng.random() < (0.35 if kind != "other" else 0.25):
+    if rng.random() < (0.42 if kind != "other" else 0.25):
         sound = _unit(_in_room(sound, material, rng), labels)
     if kind == "both":  # Another sound takes the place of the start, the middle or the end.
         size = int(rng.uniform(0.4, 4) * RATE)
@@ -43,7 +44,7 @@ def scene(material: Material, rng: Generator) -> tuple[Array, Array]:
         sound[start : start + size] = gain * other_sound(material, rng)[:size]
         labels[start : start + size] = False
     if rng.random() < 0.5:
-        sound += _gain(-rng.triangular(0, 6, 30)) * other_sound(material, rng, behind=True)
+        sound += _gain(-rng.triangular(-3, 5, 30)) * other_sound(material, rng, behind=True)
     if rng.random() < 0.6:
         sound += _gain(-rng.uniform(2, 50)) * _unit(random_noise(LENGTH, RATE, rng)[:])
     sound = _transmitted(sound, rng)
@@ -72,7 +73,9 @@ def other_sound(material: Material, rng: Generator, *, behind: bool = False) -> 
 def speech_labels(clean: Array) -> Array:
     """Whether each sample of a clean utterance is speech, judged by its energy."""
     level = 10 * np.log10(band_powers(clean)[:, _LABEL_BANDS].sum(axis=1) + 1e-12)
-    quiet, loud = np.quantile(level, [0.03, 0.95])
+    quiet, loud = np.quantile(level, [0.03, 0.97])
+    if loud - quiet < _LEAST_RANGE_DB:
+        return np.zeros(len(clean), bool)
     least = max(loud - _WEAKEST_DB, min(quiet + _ABOVE_FLOOR * (loud - quiet), loud - 20))
     runs = runs_of(level > least)
     sure = [b - a >= _SHORTEST_FRAMES and level[a:b].max() > loud - _SUREST_DB for a, b in runs]
@@ -91,6 +94,8 @@ def _talk(material: Material, rng: Generator) -> tuple[Array, Array]:
         clean = _one_of(pools[rng.choice(3, p=[0.42, 0.52, 0.06])], rng)
         clean = _faster(clean, log_uniform(rng, 0.82, 1.2) if rng.random() < 0.6 else 1.0)
         spoken = speech_labels(clean)
+        if not spoken.any():
+            continue
         size = int(rng.uniform(0.35, 1.5) * RATE) if rng.random() < 0.25 else LENGTH
         start = rng.integers(max(len(clean) - size, len(clean) // 4))
         span = slice(start, start + min(size, LENGTH - at))

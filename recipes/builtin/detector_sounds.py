@@ -71,8 +71,8 @@ def hum(length: int, rng: Generator) -> Array:
     """Mains hum, buzzers and engines."""
     mains = rng.random() < 0.4
     hertz = rng.choice([50, 60, 100, 120]) if mains else log_uniform(rng, 20, 400)
-    drift = 0 if mains else log_uniform(rng, 0.005, 0.3)
-    source = _buzz(hertz * np.exp(drift * wander(length, rng.uniform(0.5, 3), rng)))
+    drift = 0 if mains else log_uniform(rng, 0.01, 0.4)
+    source = _buzz(hertz * np.exp(drift * wander(length, log_uniform(rng, 0.3, 3), rng)))
     sound = _resonant(source + log_uniform(rng, 0.002, 0.5) * rng.standard_normal(length), rng)
     return sound * _bursts(length, 0.2, 3, rng) if rng.random() < 0.3 else sound
 

@@ -12,6 +12,7 @@ RATE = network.RATE
 STEPS_PER_SECOND = 100
 _STEP = RATE // STEPS_PER_SECOND
 _BLOCK_FRAMES = 2000
+_NEAR_STEPS = STEPS_PER_SECOND
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +25,7 @@ class SpeechDetector(Settings):
         0.4, "Speech lasts while its probability is above this.", least=0, most=1
     )
     certainty: float = setting(
-        0.9, "A stretch of speech must reach this probability somewhere.", least=0, most=1
+        0.9, "Speech must reach this probability within a second.", least=0, most=1
     )
     shortest_speech: float = setting(0.15, "Seconds below which a stretch is dropped.", least=0)
     shortest_pause: float = setting(0.3, "Seconds below which a pause is bridged.", least=0)
@@ -48,7 +49,7 @@ def find_speech(samples: Rows, settings: SpeechDetector = DEFAULT_DETECTOR) -> A
 def speech_probabilities(samples: Rows, weights: network.Weights | None = None) -> Array:
     """The probability of speech (len(samples) // 80,) in each whole 10 ms of 8 kHz samples.
 
-    A value depends on 1.3 s of sound on each side, and on neither gain nor DC offset. `weights`
+    A value depends on 1.2 s of sound on each side, and on neither gain nor DC offset. `weights`
     replace the built-in ones, to try a new fit.
     """
     framer = network.FRAMER
@@ -69,12 +70,13 @@ def speech_probabilities(samples: Rows, weights: network.Weights | None = None) 
 
 def speech_times(probabilities: Array, settings: SpeechDetector = DEFAULT_DETECTOR) -> Array:
     """What `find_speech` gives, from `speech_probabilities` that are already at hand."""
-    runs = runs_of(probabilities > settings.threshold)
-    runs = bridged(runs, settings.shortest_pause * STEPS_PER_SECOND)
-    certain = np.concatenate([[0], np.cumsum(probabilities >= settings.certainty)])
-    starts, ends = runs.T
-    long_enough = (ends - starts) / STEPS_PER_SECOND >= settings.shortest_speech
-    times = runs[long_enough & (certain[ends] > certain[starts])] / STEPS_PER_SECOND
+    # Music can seem a little like speech for long, but is seldom taken for it with certainty.
+    certain = np.pad(probabilities >= settings.certainty, (_NEAR_STEPS + 1, _NEAR_STEPS)).cumsum()
+    near_certain = certain[2 * _NEAR_STEPS + 1 :] > certain[: len(probabilities)]
+    runs = runs_of(near_certain & (probabilities > settings.threshold))
+    runs = bridged(runs, round(settings.shortest_pause * STEPS_PER_SECOND))
+    long_enough = runs[:, 1] - runs[:, 0] >= round(settings.shortest_speech * STEPS_PER_SECOND)
+    times = runs[long_enough] / STEPS_PER_SECOND
     times += [-settings.padding, settings.padding]
     return bridged(np.clip(times, 0, len(probabilities) / STEPS_PER_SECOND), 1 / RATE)
 
