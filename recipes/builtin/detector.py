@@ -9,8 +9,8 @@ packages, whose sounds it reads under --share:
     mu-cade-data noiz2sa-data parsec47-data rrootage-data titanion-data torus-trooper-data
     tumiki-fighters-data
 
-It prints its errors on people, noises and music that it kept out of the fit. Recorded noises are
-scarce, so a short second fit then takes in the ones that were kept out.
+It takes half an hour on one core, and prints its errors on people, noises and music that it kept
+out of the fit. Recorded noises are scarce, so a short second fit then takes in those too.
 """
 
 from dataclasses import replace
@@ -24,6 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from sidtool.arrays import Array
 from sidtool.corpus.seeds import generator
+from sidtool.features.detector import RATE, speech_probabilities, speech_times
 from sidtool.features.speech_network import (
     BANDS,
     FRAMER,
@@ -33,8 +34,8 @@ from sidtool.features.speech_network import (
     network_input,
 )
 
-CHECKING_SCENES = 1000
-REFINING_SCENES, REFINING_STEPS = 5000, 1800
+CHECKING_SCENES = 600
+REFINING_SCENES, REFINING_STEPS = 4000, 1400
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
@@ -59,6 +60,12 @@ def errors(weights: Weights, powers: Array, labels: Array) -> str:
     )
 
 
+def leaks(weights: Weights, recordings: list[Array]) -> str:
+    """The seconds that are taken for speech in each of `recordings`, which hold none."""
+    found = [np.diff(speech_times(speech_probabilities(r, weights))).sum() for r in recordings]
+    return f"{np.round(found, 2).tolist()} of {sum(map(len, recordings)) / RATE:.0f} s in all"
+
+
 def with_all_noises(fitting: Material, checking: Material) -> Material:
     """`fitting` and the noises of `checking`, which count double as they are new to the network."""
     return replace(fitting, noises=fitting.noises + 2 * checking.noises)
@@ -69,8 +76,8 @@ def with_all_noises(fitting: Material, checking: Material) -> Material:
 @click.argument("sounds", type=FOLDER)
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--share", type=FOLDER, default="/usr/share", help="Where Debian's data lies.")
-@click.option("--scenes", default=16000, help="Scenes of 6 s to fit on.")
-@click.option("--steps", default=14000, help="Batches of 90 s to fit on.")
+@click.option("--scenes", default=13000, help="Scenes of 6 s to fit on.")
+@click.option("--steps", default=10500, help="Batches of 90 s to fit on.")
 @click.option("--seed", default=0)
 def main(
     corpora: Path, sounds: Path, out: Path, share: Path, scenes: int, steps: int, seed: int
@@ -81,8 +88,12 @@ def main(
         fitting, checking = gather(corpora, sounds, share, seed)
         weights = fit(*labelled_scenes(fitting, scenes, seed), steps, seed)
         print(errors(weights, *labelled_scenes(checking, CHECKING_SCENES, seed + 1)))
+        print("noises:", leaks(weights, checking.noises))
+        np.savez(out, **weights)
         more = labelled_scenes(with_all_noises(fitting, checking), REFINING_SCENES, seed + 2)
-        np.savez(out, **fit(*more, REFINING_STEPS, seed, weights))
+        weights = fit(*more, REFINING_STEPS, seed, weights)
+        np.savez(out, **weights)
+        print("music:", leaks(weights, checking.music))
 
 
 if __name__ == "__main__":

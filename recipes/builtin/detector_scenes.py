@@ -122,7 +122,7 @@ def _transmitted(sound: Array, rng: Generator) -> Array:
     if rng.random() < 0.4:
         low, high = rng.uniform(100, 450), rng.uniform(2800, 3900)
         sound = through_line(sound, rng, Line(low=low, high=high, snr=(15, 50)))[:]
-    codec = rng.choice(["none", "ulaw", "gsm", "opus", "quiet"], p=[0.55, 0.13, 0.2, 0.06, 0.06])
+    codec = rng.choice(["none", "ulaw", "gsm", "opus", "quiet"], p=[0.57, 0.13, 0.2, 0.04, 0.06])
     sound = through_codec(sound, codec if codec in ("ulaw", "gsm") else "none")[:]
     if codec == "quiet":  # So weak that rounding to 16 bits shows.
         sound = np.rint(sound * log_uniform(rng, 30, 500)) / np.float32(1 << 15)

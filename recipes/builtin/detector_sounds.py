@@ -77,6 +77,16 @@ def hum(length: int, rng: Generator) -> Array:
     return sound * _bursts(length, 0.2, 3, rng) if rng.random() < 0.3 else sound
 
 
+def engine(length: int, rng: Generator) -> Array:
+    """Saws, drills and motorbikes that rev: a voice's pitch and rhythm, with no moving mouth."""
+    throttle = _bursts(length, 0.2, log_uniform(rng, 0.5, 3), rng)
+    hertz = log_uniform(rng, 35, 170) * rng.uniform(1.2, 3.5) ** throttle
+    hertz *= np.exp(log_uniform(rng, 0.003, 0.04) * wander(length, 0.02, rng))
+    source = np.diff(_buzz(hertz), prepend=0) if rng.random() < 0.5 else _buzz(hertz)
+    source += log_uniform(rng, 0.05, 0.8) * source.std() * rng.standard_normal(length)
+    return _resonant(source * log_uniform(rng, 1.5, 12) ** throttle, rng)
+
+
 def noise(length: int, rng: Generator) -> Array:
     """Hiss and rumble: steady, swelling, or in bursts like breath, rustling and steps."""
     sound = random_noise(length, RATE, rng)[:] if rng.random() < 0.6 else rng.normal(size=length)
@@ -124,8 +134,8 @@ def synthesiser(length: int, rng: Generator) -> Array:
     return sound + rng.choice([0, 0.3, 0.6]) * np.roll(sound, size * 3 // 2)
 
 
-SOUNDS = (call_tones, beeps, modem, sweep, hum, noise, clicks, cries, synthesiser)
-SHARES = np.array([3, 3, 1, 2, 2, 4, 2, 3, 4]) / 24
+SOUNDS = (call_tones, beeps, modem, sweep, hum, engine, noise, clicks, cries, synthesiser)
+SHARES = np.array([3, 3, 1, 2, 2, 3, 4, 2, 4, 4]) / 28
 
 
 def _sine(hertz: Array) -> Array:
