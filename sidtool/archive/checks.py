@@ -1,9 +1,11 @@
 """Whether archives fit one another."""
 
 from sidtool.archive.base import Archive
+from sidtool.arrays import Array
+from sidtool.corpus.copies import find_copies
 from sidtool.errors import SidtoolError, some
 from sidtool.features import FRONT_ENDS
-from sidtool.tables import Table
+from sidtool.tables import Table, positions, take, text
 
 TOUCHING_SECONDS = 1e-3  # Neighbouring segments may share this much through rounding.
 
@@ -36,9 +38,25 @@ def overlapping(enrolled: Table, tested: Table) -> list[str]:
     ]
 
 
+def contours_in(table: Table) -> Array:
+    """The loudness contour of each utterance; "" where an archive has none."""
+    return table["contour"] if "contour" in table else text([""] * len(table["audio"]))
+
+
 def count_overlap(enrolled: Table, tested: Table, *, origin: str, allow: bool) -> int:
-    """How many `tested` utterances are `overlapping`; any is an error unless allowed."""
+    """How many `tested` utterances were enrolled; any is an error unless allowed.
+
+    They are those that are `overlapping`, and, where both tables have contours, copies that were
+    resampled, coded again, made louder or sent through a line.
+    """
     shared = overlapping(enrolled, tested)
+    if "contour" in enrolled and "contour" in tested:
+        others = take(tested, positions(text(shared), tested["id"]) < 0)
+        copies = find_copies(enrolled["contour"], enrolled["speaker"], others["contour"])
+        originals = enrolled["id" if "id" in enrolled else "speaker"]
+        shared += [
+            f"{others['id'][row]} as a copy of {originals[at]}" for row, at in copies.items()
+        ]
     if shared and not allow:
         raise SidtoolError(
             f"{origin}: its enrollment audio includes {len(shared)} of the {len(tested['id'])} "

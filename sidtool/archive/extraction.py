@@ -43,4 +43,5 @@ def _labels(part: Sequence[Processed[Array]]) -> Table:
         "start": np.array([one.utterance.start for one in part], np.float64),
         "end": np.array([one.end for one in part], np.float64),
         "problem": text(one.problem for one in part),
+        "contour": text(one.contour for one in part),
     }

@@ -16,7 +16,8 @@ IMPORTED = "imported"  # The front end's name for features that another program 
 LABELS = ("id", "speaker", "gender", "region", "source", "audio", "start", "end", "problem")
 """The utterance table: `audio` is a digest of the recording's samples, `start` and `end` are in
 seconds, and `problem` says why a skipped utterance has no vectors. Imported features have no
-samples, so their `audio` is "imported:" and a digest of the vectors."""
+samples, so their `audio` is "imported:" and a digest of the vectors. A column `contour`, which may
+be absent, is for telling copies of the audio."""
 
 
 def is_of_audio(digests: Array) -> Array:

@@ -14,7 +14,8 @@ from sidtool.tables import Table, text
 WRITE_ROWS = 2048  # Gathered for one write, since many small ones are slow.
 SPEAKER_LABELS = ("id", "gender", "region")
 SOURCE_LABELS = ("speaker", "audio", "start", "end")
-"""The audio that trained the models, by digest and seconds. Background speech has speaker ""."""
+"""The audio that trained the models, by digest and seconds. Background speech has speaker "".
+A column `contour`, which may be absent, is for telling copies of the audio."""
 
 
 class ModelArchive(Archive):

@@ -9,6 +9,7 @@ from typing import overload
 
 import numpy as np
 
+from sidtool.archive.checks import contours_in
 from sidtool.archive.features import FeatureArchive, is_of_audio
 from sidtool.arrays import Array, batches
 from sidtool.corpus.datadir import read_speakers
@@ -144,3 +145,8 @@ class Selection(Sequence[Speech]):
         chosen["audio"][self.features.counts[rows] == 0] = ""
         owners = np.repeat(text(self.ids), [len(rows) for rows in self.rows])
         return {group: owners, **chosen}
+
+    def sources(self) -> Table:
+        """The `utterances` by speaker, with their contours: what tells whether audio recurs."""
+        contours = contours_in(self.features.utterances)[np.concatenate(self.rows)]
+        return self.utterances("speaker") | {"contour": contours}

@@ -5,8 +5,20 @@ from typing import Any
 
 import h5py
 
-TEXT = {"id", "speaker", "gender", "region", "source", "audio", "problem", "trial", "columns"}
+TEXT = {
+    "id",
+    "speaker",
+    "gender",
+    "region",
+    "source",
+    "audio",
+    "problem",
+    "trial",
+    "columns",
+    "contour",
+}
 WHOLE_NUMBERS = {"offsets", "candidates", "frames"}
+OPTIONAL = ("utterances/contour", "sources/contour")
 GROUPS = {"shared", "bank"}
 
 
@@ -39,7 +51,7 @@ def members_of(file: h5py.File, size: int) -> dict[str, Any]:
 def check_members(members: dict[str, Any], required: Iterable[str]) -> None:
     """Raise `ValueError` unless each is there, has its type, and is as long as its table."""
     lengths: dict[str, int] = {}
-    for name in required:
+    for name in (*required, *(name for name in OPTIONAL if name in members)):
         if name not in members:
             raise ValueError(f"it has no {name}")
         item, (table, _, label) = members[name], name.rpartition("/")

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from sidtool.arrays import Rows, batches
 from sidtool.corpus.audio import Audio, Rates, read_audio
 from sidtool.corpus.channels import check_channel
+from sidtool.corpus.contours import contour_of
 from sidtool.corpus.duplicates import duplicate_problems
 from sidtool.corpus.sources import STDIN
 from sidtool.corpus.utterance import Utterance
@@ -33,6 +34,7 @@ class Processed(Generic[T]):
     problem: str = ""
     file_rate: int = 0
     warning: str = ""  # Of slight damage to its recording.
+    contour: str = ""  # Of its loudness, if that was asked for and it had no problem.
 
 
 def map_utterances(
@@ -44,10 +46,12 @@ def map_utterances(
     jobs: int | None = None,
     label: str = "",
     threads: bool = False,
+    contours: bool = False,
 ) -> Iterator[list[Processed[T]]]:
     """Call `action(utterance, samples, rate)` for each one, decoding a recording once; in batches.
 
-    A SidtoolError from `action` becomes that utterance's problem, after its name.
+    A SidtoolError from `action` becomes that utterance's problem, after its name. With
+    `contours`, each also gets the loudness contour by which copies of it are known.
     """
     check_channel(channel)
 
@@ -68,14 +72,16 @@ def map_utterances(
             yield from (Processed(each, problem=f"{where}{audio}") for each in utterances)
             return
         for each in utterances:
-            end, where, result, problem = each.start, "", None, ""
+            end, where, result, problem, contour = each.start, "", None, "", ""
             try:
                 end, where = audio.end_of(each), f"{each.name}: "
-                result = action(each, audio.cut(each), audio.rate)
+                samples = audio.cut(each)
+                result = action(each, samples, audio.rate)
+                contour = contour_of(samples, audio.rate) if contours else ""
             except SidtoolError as error:
                 problem = f"{where}{error}"
             yield Processed(
-                each, result, audio.digest, end, problem, audio.file_rate, audio.warning
+                each, result, audio.digest, end, problem, audio.file_rate, audio.warning, contour
             )
 
     def task(batch: range) -> list[Processed[T]]:

@@ -48,6 +48,7 @@ def extract(
         channel=channel,
         jobs=jobs,
         label="extract",
+        contours=True,
     )
     write_processed(output, config, front_end.columns(), parts, skip_bad=skip_bad)
 

@@ -66,10 +66,8 @@ def group(
         speakers = enrollment(known, enroll_subset, columns)
         training = speakers if train_subset is None else enrollment(known, train_subset, columns)
         tests = Selection.of(unknown, subset, by="speaker" if pool else "id", columns=columns)
-        sources = concatenate([part.utterances("speaker") for part in (speakers, training)])
-        overlap = count_overlap(
-            sources, tests.utterances("trial"), origin=known.path, allow=allow_overlap
-        )
+        sources = concatenate([part.sources() for part in (speakers, training)])
+        overlap = count_overlap(sources, tests.sources(), origin=known.path, allow=allow_overlap)
         groups = _fit(detector, speakers, training, perfect=perfect, seed=seed, jobs=jobs)
         oracle = perfect or groups.affinity is None
         enrolled = text(speakers.ids)

@@ -87,7 +87,7 @@ def rescore(
         require_same_front_end(stage.archive, archive)
         tests = _same_trials(first, archive, subset, stage.columns)
         overlap = count_overlap(
-            stage.sources, tests.utterances("trial"), origin=os.fspath(second), allow=allow_overlap
+            stage.sources, tests.sources(), origin=os.fspath(second), allow=allow_overlap
         )
         rows = enrolled_rows(first, stage.ids, os.fspath(second))
         if delta == "auto":
@@ -172,7 +172,7 @@ class _Untrained:
         self.everyone = enrollment(features, subset, self.columns)
         self.config = training_config(features, subset, back_end, seed)
         self.ids = text(self.everyone.ids)
-        self.sources = self.everyone.utterances("speaker")
+        self.sources = self.everyone.sources()
 
     def scorer(self, speakers: Array) -> Scorer:
         seed, jobs = self.seed, self.jobs

@@ -111,7 +111,7 @@ def score(
             about = replace(about, coverage=Coverage.TRIAL_LIST, contradicted=contradicted)
             notes["trials"] = os.fspath(trials)
         overlap = count_overlap(
-            enrolled.sources, tests.utterances("trial"), origin=enrolled.path, allow=allow_overlap
+            enrolled.sources, tests.sources(), origin=enrolled.path, allow=allow_overlap
         )
         if groups is not None:
             first = stack.enter_context(ScoreArchive(groups))

@@ -44,6 +44,6 @@ def train(
                 columns=columns,
                 shared=shared,
                 speakers=speakers.labels("gender", "region"),
-                sources=speakers.utterances("speaker"),
+                sources=speakers.sources(),
                 banks=fit_speakers(back_end, shared, speakers, seed=seed, jobs=jobs),
             )
