@@ -10,8 +10,9 @@ import numpy as np
 
 from sidtool.arrays import Array, Rows
 from sidtool.corpus.channels import check_channel, in_blocks, mono_blocks, sides
-from sidtool.corpus.decode import Stream, array_stream, open_streams, resampled
+from sidtool.corpus.decode import Stream, array_stream, open_streams
 from sidtool.corpus.faults import BadAudio
+from sidtool.corpus.signals import resampled_blocks
 from sidtool.corpus.sources import Source, name_of
 from sidtool.corpus.spool import part, spooled
 from sidtool.corpus.utterance import Utterance
@@ -126,7 +127,7 @@ def _collect(samples: Iterable[Array], file_rate: int, wanted: Rates) -> Audio:
             frames += len(block)
             yield block
 
-    kept = spooled(resampled(counted(), file_rate, rate))
+    kept = spooled(resampled_blocks(counted(), file_rate, rate))
     return Audio(kept, rate, frames / file_rate, digest.hexdigest()[:32], file_rate)
 
 

@@ -1,6 +1,6 @@
 """From a recording's bytes, or an array, to streams of samples: one for each sound track."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain, groupby
 from numbers import Real
@@ -20,6 +20,7 @@ from sidtool.corpus.formats.ogg import unbroken_track
 from sidtool.corpus.formats.part import BLOCK_SAMPLES, Part, Track
 from sidtool.corpus.formats.plain import FULL_SCALES, as_floats, plain_track
 from sidtool.corpus.formats.sphere import sphere_part
+from sidtool.corpus.signals import resampled_blocks
 from sidtool.corpus.sources import Source, open_source, path_of
 
 MAX_SAMPLE = 2.0**32  # Floats may be on any integer scale; far more would overflow an energy.
@@ -68,7 +69,9 @@ def open_streams(source: Source, warnings: list[str], stack: ExitStack) -> list[
     streams = [_stream(track) for track in tracks]
     if not (rate := max(stream.rate for stream in streams)):
         raise empty()
-    return [Stream(rate, resampled(each.blocks, each.rate or rate, rate)) for each in streams]
+    return [
+        Stream(rate, resampled_blocks(each.blocks, each.rate or rate, rate)) for each in streams
+    ]
 
 
 def holds_audio(path: str) -> bool:
@@ -103,19 +106,6 @@ def array_stream(samples: Array, rate: int) -> Stream:
     check_size(int(rate), channels, frames)
     spans = blocks(frames, BLOCK_SAMPLES // channels)
     return _stream((int(rate), np.ascontiguousarray(as_floats(table[rows]))) for rows in spans)
-
-
-def resampled(samples: Iterable[Array], rate: int, new_rate: int) -> Iterator[Array]:
-    """Blocks (frames,) or (frames, channels) at `rate` Hz, as blocks at `new_rate`."""
-    if rate == new_rate:
-        yield from samples
-        return
-    import soxr
-
-    for shape, run in groupby(samples, lambda block: block.shape[1:]):
-        resampler = soxr.ResampleStream(rate, new_rate, shape[0] if shape else 1, dtype="float32")
-        yield from map(resampler.resample_chunk, run)
-        yield resampler.resample_chunk(np.empty((0, *shape), np.float32), last=True)
 
 
 def _first_part(content: Content, path: str) -> Part:
@@ -168,7 +158,7 @@ def _stream(track: Track) -> Stream:
     def checked() -> Iterator[Array]:
         frames = 0
         for rate, run in groupby(chain([first], track), lambda each: each[0]):
-            for block in resampled((block for _, block in run), rate, first[0]):
+            for block in resampled_blocks((block for _, block in run), rate, first[0]):
                 frames += len(block)
                 check_size(first[0], block.shape[1], frames)
                 if len(block) and not -MAX_SAMPLE <= block.min() <= block.max() <= MAX_SAMPLE:

@@ -1,11 +1,12 @@
 """Filtering, mixing and resampling mono float32 samples of any length, a block at a time.
 
-Each function takes samples (n,), in memory or spooled. A short result is an array, so
+A function takes samples (n,), in memory or spooled. A short result is an array, so
 `result[:]` is always one.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import numpy as np
 
@@ -51,10 +52,19 @@ def resampled(samples: Rows, rate: int, new_rate: int) -> Rows:
     """`samples` at `new_rate` Hz."""
     if rate == new_rate:
         return samples
+    spans = blocks(len(samples), BLOCK)
+    pieces = (np.ascontiguousarray(samples[span]) for span in spans)
+    return spooled(resampled_blocks(pieces, rate, new_rate))
+
+
+def resampled_blocks(samples: Iterable[Array], rate: int, new_rate: int) -> Iterator[Array]:
+    """Blocks (frames,) or (frames, channels) at `rate` Hz, as blocks at `new_rate`."""
+    if rate == new_rate:
+        yield from samples
+        return
     import soxr
 
-    stream = soxr.ResampleStream(rate, new_rate, 1, dtype="float32")
-    return spooled(
-        stream.resample_chunk(np.ascontiguousarray(samples[span]), last=span.stop == len(samples))
-        for span in blocks(len(samples), BLOCK)
-    )
+    for shape, run in groupby(samples, lambda block: block.shape[1:]):
+        resampler = soxr.ResampleStream(rate, new_rate, shape[0] if shape else 1, dtype="float32")
+        yield from map(resampler.resample_chunk, run)
+        yield resampler.resample_chunk(np.empty((0, *shape), np.float32), last=True)

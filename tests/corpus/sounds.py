@@ -43,7 +43,7 @@ def recording(container, codec, *tracks, rate=16000, gap=(0, 0), **options):
         layouts = ["mono" if samples.ndim == 1 else "stereo" for samples in tracks]
         streams = [output.add_stream(codec, rate=rate, layout=layout) for layout in layouts]
         for stream, samples, layout in zip(streams, tracks, layouts, strict=True):
-            stream.bit_rate = 32_000
+            stream.codec_context.bit_rate = 32_000
             frame = av.AudioFrame.from_ndarray(samples.reshape(1, -1).copy(), "flt", layout)
             frame.sample_rate, frame.pts = rate, 0
             for packet in stream.encode(frame) + stream.encode(None):

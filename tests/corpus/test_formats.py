@@ -158,7 +158,9 @@ def test_a_wav_is_read_past_a_stale_length_but_not_into_its_last_chunks(
     struct.pack_into("<I", content, field, stated)
     struct.pack_into("<I", content, 4, field - 4 + stated)
     expected, _ = soundfile.read(path, dtype="float32")
-    np.testing.assert_array_equal(read_audio(content + after, rate=8000).samples, expected)
+    rounding = 0.002 * (subtype == "IMA_ADPCM")  # Some versions of FFmpeg round it otherwise.
+    samples = read_audio(content + after, rate=8000).samples
+    np.testing.assert_allclose(samples, expected, rtol=0, atol=rounding)
 
 
 @pytest.mark.parametrize("format", ["AIFF", "W64", "RF64", "CAF", "AU", "NIST"])

@@ -64,7 +64,7 @@ def _track(part: Part, container: Any, index: int, warnings: list[str]) -> Any:
         container = container or _open(part, stack)
         stream = container.streams[index]
         if part.frames:
-            check_size(stream.rate, 1, part.frames)
+            check_size(stream.codec_context.sample_rate, 1, part.frames)
         clock, converter = _Clock(container), _Converter()
         try:
             for frame, follows_damage in _frames(container, stream, clock, warnings):
@@ -114,14 +114,15 @@ def _frames(
 
 def _seconds_in(packet: Any) -> float:
     """About how long a packet that cannot be decoded lasts. It may have swallowed others."""
-    by_size = 8 * packet.size / (packet.stream.bit_rate or np.inf)
+    by_size = 8 * packet.size / (packet.stream.codec_context.bit_rate or np.inf)
     return float(max(by_size, (packet.duration or 0) * packet.time_base, 0.02))
 
 
 def _check_length(part: Part, container: Any, stream: Any, seconds: float) -> None:
-    frames = round(seconds * stream.rate)
+    codec = stream.codec_context
+    frames = round(seconds * codec.sample_rate)
     # Some SPHERE headers count the samples of all the channels.
-    counts_all = part.format == "nistsphere" and frames * stream.channels == part.frames
+    counts_all = part.format == "nistsphere" and frames * codec.channels == part.frames
     if frames < part.frames and not counts_all:
         raise truncated(frames, part.frames, "samples")
     if container.format.name in _STATE_A_DURATION and len(container.streams) == 1:
