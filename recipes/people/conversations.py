@@ -27,7 +27,7 @@ WHOLE_PHRASES = SpeechDetector(shortest_pause=0.8)
 
 
 @dataclass(frozen=True)
-class Conversation:
+class Scene:
     samples: Array
     rate: int
     turns: list[Turn]
@@ -56,7 +56,7 @@ def speakers_of(corpora: Path, voices: str) -> list[list[Path]]:
     ]
 
 
-def conversation(corpora: Path, name: str) -> Conversation:
+def conversation(corpora: Path, name: str) -> Scene:
     """`orderly` is even turns of 1.5 to 8 s. `lively` and `brief` (30 s) have uneven talk time,
     short turns, back-channels and overlap, and their voices vary in level, colour and pitch."""
     style, place, voices, _ = name.split("-")
@@ -85,10 +85,12 @@ def conversation(corpora: Path, name: str) -> Conversation:
         narrow = resampled(sound, RATE, telephone.RATE)
         codec = str(random.choice(["ulaw", "gsm"]))
         sent = telephone.transmit(narrow, random, line=telephone.Line(), codec=codec)
-        return Conversation(sent[:], telephone.RATE, turns)
+        return Scene(sent[:], telephone.RATE, turns)
     if room:
-        sound = mixed(sound, rooms.random_noise(len(sound), RATE, random), random.uniform(10, 25))[:]
-    return Conversation((sound * 0.7 / np.abs(sound).max()).astype(np.float32), RATE, turns)
+        sound = mixed(sound, rooms.random_noise(len(sound), RATE, random), random.uniform(10, 25))[
+            :
+        ]
+    return Scene((sound * 0.7 / np.abs(sound).max()).astype(np.float32), RATE, turns)
 
 
 def _script(
@@ -114,9 +116,9 @@ def _script(
         typical = 1.2 + 4 * shares[who]
         length = random.uniform(1.5, 8) if orderly else random.lognormal(np.log(typical), 0.8)
         length = say(who, now, float(np.clip(length, 0.5, 20)))
-        if not orderly and length > 3 and (listener := another(who)) not in (None, who):
-            if random.random() < 0.5:
-                say(listener, now + random.uniform(1, length - 1), random.uniform(0.3, 0.7))
+        listener = another(who) if not orderly and length > 3 else None
+        if listener not in (None, who) and random.random() < 0.5:
+            say(listener, now + random.uniform(1, length - 1), random.uniform(0.3, 0.7))
         if orderly:
             gap = random.choice([0, random.uniform(0.1, 1.2)])
         else:

@@ -6,9 +6,17 @@ from typing import Any
 import click
 
 from sidtool.cli import options
+from sidtool.errors import SidtoolError
+from sidtool.evaluation.diarization import COLLAR
 from sidtool.evaluation.summary import LABELS, Measures
+from sidtool.interchange.rttm import is_rttm
+from sidtool.report.conversations import error_sheet
 from sidtool.report.results import sheets
+from sidtool.settings import flag
 from sidtool.steps.evaluate import evaluate
+from sidtool.steps.evaluate_turns import evaluate_turns
+
+OF_TURNS = ("collar", "overlap")
 
 
 @click.command(epilog="Example: sidtool evaluate --top 2 pfs.h5 2best.h5")
@@ -69,10 +77,26 @@ from sidtool.steps.evaluate import evaluate
     help="Draws of the speakers, for the interval of a difference.",
 )
 @options.seed
+@click.option("--collar", default=COLLAR, help="For RTTM: seconds not scored around a boundary.")
+@click.option("--overlap", is_flag=True, help="For RTTM: also score overlapping speech.")
 def command(scores: tuple[str, ...], as_json: bool, **given: Any) -> None:
-    """Measure the systems in the archives SCORES, and compare each later one with the first."""
-    result = evaluate(*scores, **given)
+    """Measure the systems in the archives SCORES, and compare each later one with the first.
+
+    Given a reference RTTM and a hypothesis RTTM (files or folders) instead, measure the
+    diarization error rate.
+    """
+    of_turns = any(map(is_rttm, scores))
+    source = click.get_current_context().get_parameter_source
+    for name in [name for name in given if (name in OF_TURNS) != of_turns]:
+        if source(name) is click.core.ParameterSource.COMMANDLINE:
+            kind = "RTTM files" if of_turns else "score archives"
+            raise SidtoolError(f"{flag(name)} does not apply to {kind}; leave it out")
+        del given[name]
+    if of_turns and len(scores) != 2:
+        raise SidtoolError("give two RTTM files or folders: the reference, then the hypothesis")
+    result = evaluate_turns(*scores, **given) if of_turns else evaluate(*scores, **given)
     if as_json:
         click.echo(json.dumps(result))
     else:
-        click.echo("\n\n".join(sheet.as_text() for sheet in sheets(result)))
+        tables = [error_sheet(result)] if of_turns else sheets(result)
+        click.echo("\n\n".join(sheet.as_text() for sheet in tables))

@@ -52,8 +52,8 @@ def _escape(match: re.Match[str]) -> str:
     return "".join(f"%{byte:02X}" for byte in match[0].encode("utf-8", "surrogateescape"))
 
 
-def read_lines(path: StrPath) -> Iterator[tuple[str, str]]:
-    """Each line that is not blank, stripped, with its "file:line"."""
+def read_text(path: StrPath) -> str:
+    """All of a UTF-8 file, with its lines ending in "\\n"."""
     name = os.fspath(path)
     try:
         if os.path.getsize(name) > MAX_LIST_BYTES:
@@ -67,7 +67,13 @@ def read_lines(path: StrPath) -> Iterator[tuple[str, str]]:
         raise SidtoolError(f"{name}: {error.strerror}; check the path") from None
     if "\0" in text:
         raise SidtoolError(f"{name}: not UTF-8 text (it holds zero bytes); save it as UTF-8")
-    for number, line in enumerate(text.split("\n"), 1):
+    return text
+
+
+def read_lines(path: StrPath) -> Iterator[tuple[str, str]]:
+    """Each line that is not blank, stripped, with its "file:line"."""
+    name = os.fspath(path)
+    for number, line in enumerate(read_text(name).split("\n"), 1):
         if stripped := line.strip():
             yield stripped, f"{name}:{number}"
 

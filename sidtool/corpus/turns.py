@@ -1,7 +1,6 @@
 """Who spoke when: the turns of a conversation."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -15,10 +14,28 @@ class Turn:
     channel: int | None = None  # From 0, in a recording whose channels carry different sounds.
     known: bool = False  # Whether `speaker` is an enrolled person's name, and not just a label.
 
+    @property
+    def caption(self) -> str:
+        """The speaker, with the channel if there is one."""
+        return self.speaker if self.channel is None else f"{self.speaker} (channel {self.channel})"
 
-def talk_times(turns: Iterable[Turn]) -> dict[str, float]:
-    """Each speaker's seconds, in the order in which they first speak."""
-    seconds = defaultdict[str, float](float)
-    for turn in turns:
-        seconds[turn.speaker] += turn.end - turn.start
-    return dict(seconds)
+
+@dataclass(frozen=True)
+class Conversation:
+    """A recording's turns, in the order in which they start."""
+
+    path: str
+    seconds: float
+    turns: Sequence[Turn]
+
+    def by_speaker(self) -> list[list[Turn]]:
+        """The turns of each speaker on each channel, in the order in which they first speak."""
+        groups: dict[tuple[str, int | None], list[Turn]] = {}
+        for turn in self.turns:
+            groups.setdefault((turn.speaker, turn.channel), []).append(turn)
+        return list(groups.values())
+
+
+def talk_time(turns: Iterable[Turn]) -> float:
+    """The seconds of all `turns`."""
+    return round(sum(turn.end - turn.start for turn in turns), 3)
