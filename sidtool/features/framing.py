@@ -31,9 +31,12 @@ class Framer:
     def count(self, samples: Rows) -> int:
         return max(0, 1 + (len(samples) - self.length) // self.shift)
 
-    def blocks(self, samples: Rows, keep: Array | None = None) -> Iterator[Array]:
-        """float32 blocks (frames, length), each frame less its mean. `keep` masks the frames."""
-        for block, view in self._views(samples):
+    def blocks(self, samples: Rows, keep: Array | None = None, times: int = 1) -> Iterator[Array]:
+        """float32 blocks (frames, length), each frame less its mean. `keep` masks the frames.
+
+        The blocks are `times` the usual size.
+        """
+        for block, view in self._views(samples, times):
             frames = view.copy() if keep is None else view[keep[block]]
             if len(frames):
                 yield _centred(frames)
@@ -51,9 +54,9 @@ class Framer:
             variances[block] = energies / self.length
         return variances
 
-    def _views(self, samples: Rows) -> Iterator[tuple[slice, Array]]:
+    def _views(self, samples: Rows, times: int = 1) -> Iterator[tuple[slice, Array]]:
         """Runs of frames, as overlapping views of the samples."""
-        for block in blocks(self.count(samples), max(1, BLOCK_SAMPLES // self.length)):
+        for block in blocks(self.count(samples), max(1, times * BLOCK_SAMPLES // self.length)):
             span = samples[block.start * self.shift : (block.stop - 1) * self.shift + self.length]
             span = np.ascontiguousarray(span, dtype=np.float32)
             shape = (block.stop - block.start, self.length)

@@ -24,6 +24,7 @@ from sidtool.settings import setting
 PEAKS = 5  # Cepstral maxima, at one to five periods.
 FILTERS = 30
 FFT_STEP = 256  # Small multiples of this transform about as fast as powers of two.
+BLOCK_TIMES = 4  # Frames are long and half are dropped, so usual blocks would hold very few.
 
 SOURCE = ["f0", *numbered("s", PEAKS)[1:], *numbered("m", PEAKS)[1:]]
 MFCCS = numbered("mfcc", FILTERS - 1)
@@ -93,7 +94,7 @@ class VoicePrint(FrontEnd):
         owners = np.minimum(centres // piece, pieces - 1).astype(np.intp)
 
         sums, counts = np.zeros((pieces, 1 + 2 * PEAKS + len(MFCCS))), np.zeros(pieces)
-        for frames in framer.blocks(samples, loud):
+        for frames in framer.blocks(samples, loud, BLOCK_TIMES):
             valid, measures = self.measure(frames)
             mine, owners = owners[: len(frames)][valid], owners[len(frames) :]
             present, starts, sizes = np.unique(mine, return_index=True, return_counts=True)

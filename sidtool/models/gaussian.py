@@ -90,7 +90,7 @@ def normalise(densities: Array) -> Array:
     """Turn log densities (…, mixtures, frames) into posteriors in place; give their log-sum-exp."""
     peak = densities.max(axis=-2, keepdims=True)
     densities -= peak
-    np.maximum(densities, LEAST_LOG_POSTERIOR, out=densities)
+    densities.clip(LEAST_LOG_POSTERIOR, 0, out=densities)  # Three times as fast as `maximum`.
     np.exp(densities, out=densities)
     total = densities.sum(axis=-2, keepdims=True)
     densities *= 1 / total
