@@ -1,16 +1,15 @@
 """python -m benchmarks [--corpus DIR] [--only NAME,...] WORK: print the benchmarks as Markdown."""
 
 import argparse
-import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import commands, peers, population, scale
-from benchmarks.measure import JOBS, sidtool
+from benchmarks import classic, commands, peers, population, scale
+from benchmarks.measure import CORPORA, JOBS, sidtool
 
 BENCHMARKS: dict[str, Callable[[Path, Path], None]] = {
-    "gmm": peers.gmm,
+    "gmm": classic.classic,
     "ivector": peers.ivector,
     "commands": commands.commands,
     "populations": scale.populations,
@@ -30,9 +29,7 @@ def main() -> None:
     given.work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=given.work.resolve()) as folder:
         data = Path(folder, "data")
-        corpus = given.corpus or Path(
-            os.environ.get("SIDTOOL_CORPORA", "../shared/corpora"), "phone420"
-        )
+        corpus = given.corpus or CORPORA / "phone420"
         if not given.corpus and not corpus.is_dir():
             corpus = Path(folder, "synthetic")
             sidtool("prepare", "synthetic", "--speakers", 420, corpus)

@@ -13,6 +13,8 @@ from sidtool.cores import usable_cores
 
 JOBS = usable_cores()
 SIDTOOL = str(Path(sys.executable).with_name("sidtool"))
+CORPORA = Path(os.environ.get("SIDTOOL_CORPORA", "../shared/corpora"))
+REPEATS = 3  # Of commands that take seconds; the best counts, so files are in the page cache.
 SAMPLING_SECONDS = 0.2
 
 # Every contender gets one BLAS thread for each job, and may cache its byte code.

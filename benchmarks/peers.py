@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.measure import JOBS, Cost, measure, sidtool
+from benchmarks.measure import JOBS, REPEATS, Cost, measure, sidtool
 from sidtool.archive.scores import ScoreArchive
 from sidtool.corpus.audio import read_audio
 from sidtool.corpus.reader import read_corpus
@@ -17,7 +17,6 @@ from sidtool.steps.evaluate import evaluate
 
 HERE = Path(__file__).resolve().parent
 STAGES = ("extract", "train", "score")
-REPEATS = 3  # Of commands that take seconds; the best counts, so files are in the page cache.
 COLUMNS = 61  # Of [x, x², 1].
 
 PRODUCT_RATE = """
@@ -40,14 +39,17 @@ class Chain:
         return [*(cost.seconds for cost in self.costs), sum(cost.seconds for cost in self.costs)]
 
 
-def gmm(data: Path, work: Path) -> None:
-    """Extract, train and score with 32 mixtures and 30 dimensions."""
+def gmm(data: Path, work: Path) -> dict[tuple[str, str], dict[str, float]]:
+    """Extract, train and score with 32 mixtures and 30 dimensions.
+
+    Gives, for our search and the peers' EM, how many times as fast sidtool is at each stage.
+    """
     feats, models = work / "feats.h5", work / "models.h5"
     start = [
         sidtool("extract", data / "all", output=feats, repeats=REPEATS),
         sidtool("train", "--subset", data / "enroll", feats, output=models, repeats=REPEATS),
     ]
-    ours = []
+    ours = {}
     for name, options in (("exact", []), ("pruned", ["--prune"])):
         scores = work / f"{name}.h5"
         cost = sidtool(
@@ -60,7 +62,7 @@ def gmm(data: Path, work: Path) -> None:
             output=scores,
             repeats=REPEATS,
         )
-        ours.append(Chain(f"sidtool, {name}", [*start, cost], _accuracy(scores)))
+        ours[name] = Chain(f"sidtool, {name}", [*start, cost], _accuracy(scores))
     programs: dict[str, list[object]] = {
         "librosa + scikit-learn": [sys.executable, HERE / "sklearn_peer.py"]
     }
@@ -81,18 +83,21 @@ def gmm(data: Path, work: Path) -> None:
         ["", *STAGES, "whole", "peak MB", "% correct"],
         [
             [chain.name, *chain.times, max(cost.megabytes for cost in chain.costs), chain.accuracy]
-            for chain in (*peers["default"], *peers["tuned"], *ours)
+            for chain in (*peers["default"], *peers["tuned"], *ours.values())
         ],
     )
+    leads = {
+        (search, tuning): {
+            stage: min(peer.times[i] for peer in chains) / chain.times[i]
+            for i, stage in enumerate((*STAGES, "whole"))
+        }
+        for tuning, chains in peers.items()
+        for search, chain in ours.items()
+    }
     table(
         "Times as fast as the fastest peer at each stage, and at the whole job",
         ["", "peers' EM", *STAGES, "whole"],
-        [
-            [chain.name, tuning]
-            + [min(peer.times[i] for peer in chains) / own for i, own in enumerate(chain.times)]
-            for tuning, chains in peers.items()
-            for chain in ours
-        ],
+        [[ours[search].name, tuning, *lead.values()] for (search, tuning), lead in leads.items()],
     )
     with ScoreArchive(work / "exact.h5") as exact, ScoreArchive(work / "pruned.h5") as pruned:
         full, cut = exact.ranking(), pruned.ranking()
@@ -101,7 +106,7 @@ def gmm(data: Path, work: Path) -> None:
         )
     same = (full.at(0)[0] == cut.at(0)[0]) & (full.at(1)[0] == cut.at(1)[0])
     rate, limit = (
-        operations / ours[0].costs[-1].seconds,
+        operations / ours["exact"].costs[-1].seconds,
         JOBS * float(measure(sys.executable, "-c", PRODUCT_RATE).output),
     )
     print(f"\nPruning keeps the exact best two in {same.sum()} of {len(same)} trials.")
@@ -110,6 +115,7 @@ def gmm(data: Path, work: Path) -> None:
         f"{100 * rate / limit:.0f} % of the float32 matrix-product rate of {JOBS} cores "
         f"({limit / 1e9:.0f} GFLOP/s)."
     )
+    return leads
 
 
 def ivector(data: Path, work: Path) -> None:
