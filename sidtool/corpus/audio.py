@@ -134,7 +134,8 @@ def _collect(samples: Iterable[Array], file_rate: int, wanted: Rates) -> Audio:
 @contextmanager
 def _decoding(source: Source) -> Iterator[tuple[list[Stream], list[str]]]:
     """Give a recording's sound tracks, and the list that ends up with the warnings about it."""
-    name, warnings = name_of(source), list[str]()
+    name = name_of(source)
+    warnings: list[str] = []
     with _named(name), ExitStack() as stack:
         yield open_streams(source, warnings, stack), warnings
     warnings[:] = [f"{name}: {warning}" for warning in warnings[:1]]

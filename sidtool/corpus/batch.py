@@ -64,9 +64,10 @@ def map_utterances(
     # Standard input can be read only once, and forked workers do not have it.
     piped = next((read(first) for first, *_ in recordings if first.source == STDIN), None)
 
-    def one_recording(utterances: Sequence[Utterance]) -> Iterator[Processed[T]]:
+    def one_recording(
+        utterances: Sequence[Utterance], audio: Audio | SidtoolError
+    ) -> Iterator[Processed[T]]:
         first = utterances[0]
-        audio = piped if piped and first.source == STDIN else read(first)
         if isinstance(audio, SidtoolError):
             where = f"{first.origin}: " if first.origin and first.is_whole else ""
             yield from (Processed(each, problem=f"{where}{audio}") for each in utterances)
@@ -85,7 +86,10 @@ def map_utterances(
             )
 
     def task(batch: range) -> list[Processed[T]]:
-        return [item for index in batch for item in one_recording(recordings[index])]
+        groups = [recordings[index] for index in batch]
+        # Decoding them all first is quicker than taking turns, as each kind of work stays in cache.
+        decoded = [piped if piped and one.source == STDIN else read(one) for one, *_ in groups]
+        return [item for pair in zip(groups, decoded, strict=True) for item in one_recording(*pair)]
 
     sizes = [_size(utterances[0].source) for utterances in recordings]
     return ordered_map(task, batches(sizes, TASK_BYTES), jobs=jobs, label=label, threads=threads)

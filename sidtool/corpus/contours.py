@@ -25,6 +25,7 @@ LEAST_EVIDENCE = 11.0  # Different recordings of real speech were seen to reach 
 MOST_REPETITION = 0.55  # A contour so like itself a little later is a rhythm, not speech.
 LEAST_PERIOD = 4  # Steps.
 
+_SILENT_POWER = 1e-24
 _QUIETEST = ord("0")
 _BLOCK_FRAMES = 1 << 12
 _BLENDS = np.maximum(0, 1 - np.abs(np.arange(-3, 4)[:, None] / 4 - [-1, 0, 1])).astype(np.float32)
@@ -36,16 +37,17 @@ def contour_of(samples: Rows, rate: int) -> str:
     size, frames = len(basis), 2 * (len(samples) * STEPS_PER_SECOND // rate)
     if frames < 4:
         return ""
-    powers = np.empty((frames, len(bands)), np.float32)
+    powers = np.empty((frames, basis.shape[1]), np.float32)
     for rows in blocks(frames, _BLOCK_FRAMES):
         np.matmul(_frames(samples, rows, rate, size), basis, out=powers[rows])
     powers *= powers
-    halves = powers.reshape(frames // 2, -1) @ np.concatenate([bands, bands])
+    halves = powers.reshape(frames // 2, -1) @ bands
     levels = halves[1:] + halves[:-1]  # Over 40 ms, or the pulses of a low voice would show.
-    if not 0 < (loudest := float(levels.max())) < np.inf:
+    if not _SILENT_POWER < (loudest := float(levels.max())) < np.inf:
         return ""
-    decibels = 10 * np.log10(levels / loudest + 10 ** (-RANGE_DB / 10))
-    letters: Array = (decibels + (_QUIETEST + RANGE_DB + 0.5)).astype(np.uint8)
+    levels += loudest * 10 ** (-RANGE_DB / 10)
+    offset = _QUIETEST + RANGE_DB + 0.5 - 10 * math.log10(loudest)
+    letters: Array = (np.log(levels) * (10 / math.log(10)) + offset).astype(np.uint8)
     return letters.tobytes().decode()
 
 
@@ -110,11 +112,14 @@ def _frames(samples: Rows, rows: slice, rate: int, size: int) -> Array:
 
 @cache
 def _analysis(rate: int) -> tuple[Array, Array]:
-    """Windowed cosines and sines (samples in 10 ms, 2 x frequencies), and the band of each."""
+    """Windowed cosines and sines (samples in 10 ms, waves), and a matrix (2 x waves, bands).
+
+    That adds up, for each band, the powers of two frames that lie side by side.
+    """
     size = rate // 100
     times = np.arange(size) + 0.5
     phases = 2 * np.pi * np.outer(times / rate, np.concatenate(BANDS_HZ))
     waves = np.hstack([np.cos(phases), np.sin(phases)]) * np.sin(np.pi * times / size)[:, None]
     bands = np.repeat(np.eye(len(BANDS_HZ)), list(map(len, BANDS_HZ)), axis=0)
     waves -= waves.mean(axis=0)  # Deaf to a DC offset.
-    return waves.astype(np.float32), np.tile(bands, (2, 1)).astype(np.float32)
+    return waves.astype(np.float32), np.tile(bands, (4, 1)).astype(np.float32)

@@ -58,6 +58,8 @@ def open_streams(source: Source, warnings: list[str], stack: ExitStack) -> list[
     part = _first_part(content, path)
     if part.length < content.size:
         tracks = [_joined(content, path, warnings)]
+    elif part.plain and "f" not in part.plain.coding:
+        return [_integer_stream(plain_track(part.content, part.plain))]
     else:
         try:
             tracks = _tracks(part, warnings, stack)
@@ -146,6 +148,14 @@ def _joined(content: Content, path: str, warnings: list[str]) -> Track:
                 raise BadAudio("files of several sound tracks, joined; give them one by one")
             yield from first
         content = content.cut(part.length, content.size)
+
+
+def _integer_stream(track: Track) -> Stream:
+    """Integers at one rate need none of the checks of `_stream`, which slow a short file."""
+    rate, first = next(track, (0, np.empty(0)))
+    if not len(first):
+        raise empty()
+    return Stream(rate, chain([first], (block for _, block in track if len(block))))
 
 
 def _stream(track: Track) -> Stream:

@@ -31,7 +31,7 @@ def convolved(samples: Rows, taps: Array, *, delay: int = 0) -> Rows:
     return spooled(filtered())
 
 
-def white_noise(length: int, rng: np.random.Generator) -> Rows:
+def white_noise(length: int, rng: "np.random.Generator") -> Rows:
     """Gaussian noise of unit variance."""
     return spooled(rng.standard_normal(s.stop - s.start, np.float32) for s in blocks(length, BLOCK))
 

@@ -16,6 +16,7 @@ from sidtool.errors import SidtoolError
 
 STDIN = "-"
 MEMORY_BYTES = 1 << 24  # More than this from a pipe waits in a temporary file.
+SMALL_BYTES = 1 << 17  # A file this small is read at once, which is quicker than seeking in it.
 _ARK_ENTRY = re.compile(r"(.+):([0-9]{1,18})")  # Kaldi's wav.ark:10.
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
@@ -69,6 +70,9 @@ def _open_path(path: str, stack: ExitStack) -> Content:
         status = os.stat(path)
         if not (stat.S_ISREG(status.st_mode) or stat.S_ISFIFO(status.st_mode)):
             raise BadAudio("not a regular file or a pipe; give an audio file")
+        if 0 < status.st_size <= SMALL_BYTES and stat.S_ISREG(status.st_mode):
+            with open(path, "rb", 0) as small:
+                return Content([(data := small.readall(), 0, len(data))])
         file = stack.enter_context(open(path, "rb", io.DEFAULT_BUFFER_SIZE))  # noqa: SIM115
     except OSError as error:
         start = "" if os.path.isabs(path) else ", which starts at the current directory"

@@ -4,8 +4,7 @@ import os
 import re
 import zlib
 from bisect import bisect_right
-from collections.abc import Iterable
-from itertools import accumulate
+from collections.abc import Sequence
 from typing import IO
 
 SAMPLE_BYTES = 1 << 16  # Enough to tell what kind of data some bytes are.
@@ -29,16 +28,19 @@ Span = tuple["IO[bytes] | Content | bytes", int, int]  # A source, a start in it
 class Content:
     """Stretches of bytes end to end, which a library can read as a file."""
 
-    def __init__(self, spans: Iterable[Span]) -> None:
-        self._spans = list(spans)
-        self._edges = [0, *accumulate(stop - start for _, start, stop in self._spans)]
+    def __init__(self, spans: Sequence[Span]) -> None:
+        self._spans, self._edges = spans, [0]
+        for _, start, stop in spans:
+            self._edges.append(self._edges[-1] + stop - start)
         self.size = self._edges[-1]
         self._position = 0
 
     def at(self, position: int, count: int) -> bytes:
         """`count` bytes from `position`, or as many as there are."""
-        pieces = []
         end = min(position + count, self.size)
+        if len(self._spans) == 1 and isinstance((only := self._spans[0])[0], bytes):
+            return only[0][only[1] + position : only[1] + end]
+        pieces = []
         while position < end:
             index = bisect_right(self._edges, position) - 1
             source, start, _ = self._spans[index]

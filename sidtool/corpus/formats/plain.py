@@ -23,7 +23,7 @@ def plain_track(content: Content, plain: Plain) -> Track:
         data = content.at(start, stride)
         data = data[: len(data) // step * step]
         if plain.coding in G711:
-            values = _g711(plain.coding).take(np.frombuffer(data, np.uint8), mode="wrap")
+            values = _expanded(data, plain.coding)
         elif plain.coding[1:] == "i3":
             values = as_floats(_widened(data, plain.coding[0]))
         else:
@@ -47,7 +47,20 @@ def _widened(data: bytes, order: str) -> Array:
     return np.pad(table, ((0, 0), (1, 0) if order == "<" else (0, 1))).view(f"{order}i4")
 
 
+def _expanded(data: bytes, law: str) -> Array:
+    """G.711 codes as floats. Looking them up two at a time halves the work."""
+    pairs = np.frombuffer(data + bytes(len(data) % 2), "<u2")
+    values: Array = _g711_pairs(law).take(pairs, mode="wrap").view(np.float32)
+    return values[: len(data)]
+
+
 @cache
+def _g711_pairs(law: str) -> Array:
+    """For each two codes (65536,), the bytes of their two values."""
+    values = _g711(law)
+    return np.column_stack([np.tile(values, 256), np.repeat(values, 256)]).view(np.uint64).ravel()
+
+
 def _g711(law: str) -> Array:
     """The value (256,) of each code of ITU-T G.711, with full scale at 1."""
     codes = np.arange(256) ^ (0xFF if law == "ulaw" else 0xD5)
