@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from sidtool.corpus.commands import refusal
-from sidtool.corpus.datadir_lists import LISTS, SOME_GENDERS, datadir_texts, original_ids
+from sidtool.corpus.datadir_lists import CHANNELS, LISTS, SOME_GENDERS, datadir_texts, original_ids
 from sidtool.corpus.lists import Listing, from_key, raise_for_lists, read_table
 from sidtool.corpus.utterance import Command, Utterance
 from sidtool.errors import SidtoolError, some
@@ -47,7 +47,8 @@ def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> l
             key: (source, 0.0, None, recordings[key][1], None) for key, source in sources.items()
         }
     else:
-        pieces = _segments(segments, recordings, sources, problems)
+        channels = _optional(folder, CHANNELS, "utterance channel", problems) or Listing()
+        pieces = _segments(segments, channels, recordings, sources, problems)
     return _labelled(folder, owners, pieces, problems)
 
 
@@ -157,10 +158,15 @@ def _sources(recordings: Listing, problems: list[str], allow_commands: bool) -> 
 
 
 def _segments(
-    segments: Listing, recordings: Listing, sources: dict[str, str], problems: list[str]
+    segments: Listing,
+    channels: Listing,
+    recordings: Listing,
+    sources: dict[str, str],
+    problems: list[str],
 ) -> dict[str, _Piece]:
     pieces: dict[str, _Piece] = {}
-    for key, ((recording, first, last, *channel), origin) in segments.items():
+    for key, ((recording, first, last, *fifth), origin) in segments.items():
+        channel, place = (fifth, origin) if fifth else channels.get(key, ([], origin))
         try:
             start, end = float(first), float(last)
         except ValueError:
@@ -171,7 +177,7 @@ def _segments(
                 "with start < end, or end -1 for the end of the recording"
             )
         elif channel and not (channel[0].isascii() and channel[0].isdecimal()):
-            problems.append(f"{origin}: {channel[0]!r} is no channel; give a number from 0")
+            problems.append(f"{place}: {channel[0]!r} is no channel; give a number from 0")
         elif recordings.lacks(recording):
             problems.append(f"{origin}: recording {recording!r} is not in wav.scp; add it there")
         elif recording in sources:

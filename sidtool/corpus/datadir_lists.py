@@ -11,7 +11,12 @@ from sidtool.errors import SidtoolError
 
 # Kaldi rejects a spk2gender that leaves speakers out, and its fix_data_dir.sh deletes them.
 SOME_GENDERS = "spk2gender.partial"
-LISTS = ("wav.scp", "segments", "utt2spk", "spk2utt", "spk2gender", SOME_GENDERS, "spk2region")
+# Kaldi's extract-segments reads a channel from a fifth column, but its checks reject one.
+CHANNELS = "utt2channel"
+LISTS = (
+    *("wav.scp", "segments", CHANNELS),
+    *("utt2spk", "spk2utt", "spk2gender", SOME_GENDERS, "spk2region"),
+)
 
 Tables = dict[str, dict[str, str]]
 """For each list's name, its values by key."""
@@ -43,6 +48,7 @@ def datadir_texts(utterances: Sequence[Utterance]) -> dict[str, str]:
     """The text of each list of the data directory that holds `utterances`."""
     keys = kaldi_ids(utterances)
     tables: Tables = {"wav.scp": {}, "segments": {}}
+    tables[CHANNELS] = {keys[each.id]: each.channel or "" for each in utterances}
     if all(each.is_whole and each.channel is None for each in utterances):
         tables["wav.scp"] = {keys[each.id]: _scp_entry(each.source) for each in utterances}
     else:
@@ -52,8 +58,7 @@ def datadir_texts(utterances: Sequence[Utterance]) -> dict[str, str]:
             length = _seconds(group[0].source) if any(each.end is None for each in group) else -1
             for each in group:
                 times = f"{round(each.start, 6)} {round(each.end or length, 6)}"
-                line = f"{recording} {times} {each.channel or ''}"
-                tables["segments"][keys[each.id]] = line.rstrip()
+                tables["segments"][keys[each.id]] = f"{recording} {times}"
     return list_texts(tables | speaker_tables(utterances, keys))
 
 

@@ -14,7 +14,10 @@ MAX_LIST_BYTES = 1 << 30
 MAX_SCORE = 1e38  # What float32 holds.
 MANY_PROBLEMS = 8  # Of a list with more than this, only
 SHOWN_PROBLEMS = 3  # this many are shown.
-TRIAL_LABELS = {"target": True, "nontarget": False, "non-target": False}
+TRIAL_LABELS = {
+    **dict.fromkeys(("target", "tgt", "true", "1"), True),
+    **dict.fromkeys(("nontarget", "non-target", "imp", "false", "0"), False),
+}
 # It sorts before every other character that a key may hold. See `datadir_lists.kaldi_ids`.
 ID_SEPARATOR = "!"
 

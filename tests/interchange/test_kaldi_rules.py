@@ -106,6 +106,7 @@ def test_segments_that_end_late_and_name_a_channel(cli):
     cli("extract", "--jobs", 1, make_folders(Path("apart"), files=1), "apart.h5")
     assert_same("call.h5", "apart.h5", ["vectors", "utterances/end"])
     cli("subset", "data", "copy")
+    assert_valid("copy")
     assert [one.channel for one in read_corpus("copy")] == ["0", "1"]
     Path("data/segments").write_text("a call 0 1 A\nb call 0 1 1\n")
     assert "segments:1: 'A' is no channel" in cli.error("extract", "data", "call.h5")

@@ -86,6 +86,14 @@ def test_another_programs_scores(cli, truth):
     assert "import" in cli("info", "x.h5")
 
 
+@pytest.mark.parametrize("words", [("1", "0"), ("tgt", "imp"), ("True", "False")])
+def test_other_words_for_the_labels(cli, words):
+    write("scores", [pair[:3] for pair in PAIRS])
+    write("labels", [(*pair[:2], words[pair[3] != "target"]) for pair in PAIRS])
+    cli("import", "--trials", "labels", "scores", "x.h5")
+    assert figures(cli, "x.h5")["eer"] == 25
+
+
 def test_scores_of_several_models_of_one_person(cli):
     write("scores", [*PAIRS, ("ann2", "a0", 5, "target")])
     cli("import", "scores", "x.h5")
