@@ -50,6 +50,20 @@ def find_copies(known: Array, speakers: Array, tested: Array) -> dict[int, int]:
     return found
 
 
+def find_twins(contours: Array, speakers: Array) -> list[tuple[int, int]]:
+    """The pairs of rows of `contours` that are the same sound, but of different `speakers`."""
+    onsets = _Onsets.of(contours)
+    if not len(onsets.steps):
+        return []
+    pairs = {
+        (min(one, other), max(one, other))
+        for one, other, delay in _candidates(onsets, onsets).tolist()
+        if speakers[one] != speakers[other]
+        and are_same_sound(onsets.of_row(other), onsets.of_row(one), delay)
+    }
+    return sorted(pairs)
+
+
 @dataclass(frozen=True)
 class _Onsets:
     """The moments at which some utterances grow suddenly louder."""

@@ -34,11 +34,16 @@ def duplicate_problems(
             if twin is None:
                 running.append((piece, end))
             else:
-                problems.append(
-                    f"{piece.name} of speaker {piece.speaker} is the same audio as {twin.name} "
-                    f"of speaker {twin.speaker}; remove the one that is wrongly named"
-                )
+                problems.append(named_twice(piece, twin))
     return problems
+
+
+def named_twice(one: Utterance, other: Utterance) -> str:
+    """The message for two utterances that are the same audio."""
+    return (
+        f"{one.name} of speaker {one.speaker} is the same audio as {other.name} "
+        f"of speaker {other.speaker}; remove the one that is wrongly named"
+    )
 
 
 def _clash(first: Utterance, first_end: float, second: Utterance, second_end: float) -> bool:

@@ -54,6 +54,7 @@ def import_any(
         if unfit := [name for name, value in for_features.items() if value]:
             option = f"--{unfit[0].replace('_', '-')}"
             raise SidtoolError(f"{source}: a list of scores, to which {option} does not apply")
+        source = "/dev/stdin" if source == STANDARD_INPUT else source
         import_scores(source, output, trials=trials, utt2spk=utt2spk)
     elif trials is not None:
         raise SidtoolError(f"--trials is for a list of scores, not for --format {format}")
@@ -93,6 +94,8 @@ def import_features(
     table, path = match.groups()
     if path != STANDARD_INPUT and not os.path.exists(path):
         raise SidtoolError(f"{path}: no such file or folder")
+    if os.path.isfile(path) and not os.path.getsize(path):
+        raise SidtoolError(f"{path}: empty (0 bytes), so it holds no features or scores")
     folder = path if os.path.isdir(path) else os.path.dirname(path)
     if utt2spk is None:
         utt2spk = os.path.join(folder, "utt2spk")

@@ -1,15 +1,19 @@
 """Checking a corpus: its lists and all of its audio, in one pass."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sidtool.arrays import Rows
-from sidtool.corpus.batch import map_utterances, problems_of
+from sidtool.corpus.batch import Processed, map_utterances, problems_of
+from sidtool.corpus.copies import find_twins
+from sidtool.corpus.duplicates import named_twice
 from sidtool.corpus.lists import condensed
 from sidtool.corpus.reader import scan_corpus
 from sidtool.corpus.utterance import Utterance, by_recording
 from sidtool.features.pfs import Pfs
 from sidtool.files import StrPath
+from sidtool.tables import text
 
 SHORTEST = 5
 
@@ -37,7 +41,10 @@ def validate(
     allow_commands: bool = False,
     jobs: int | None = None,
 ) -> Validation:
-    """Find all in `data` that `extract` would refuse or call damaged, at `rate` Hz."""
+    """Find all in `data` that `extract` would refuse or call damaged, at `rate` Hz.
+
+    It also finds altered copies under two speakers' names, for which `extract` takes no time.
+    """
     front_end = Pfs(rate=rate)
 
     def analyse(_: Utterance, samples: Rows, _rate: int) -> None:
@@ -46,7 +53,13 @@ def validate(
     passed_over = Counter[str]()
     corpus, problems = scan_corpus(data, allow_commands=allow_commands, passed_over=passed_over)
     parts = map_utterances(
-        by_recording(corpus), analyse, rate=rate, channel=channel, jobs=jobs, label="validate"
+        by_recording(corpus),
+        analyse,
+        rate=rate,
+        channel=channel,
+        jobs=jobs,
+        label="validate",
+        contours=True,
     )
     processed = [item for part in parts for item in part]
     unusable, doubled = problems_of(processed)
@@ -58,7 +71,7 @@ def validate(
     files = {item.utterance.source: item.file_rate for item in good}
     warnings = dict.fromkeys(item.warning for item in good if item.warning)
     return Validation(
-        problems=condensed(problems) + unusable + list(warnings) + doubled,
+        problems=condensed(problems) + unusable + list(warnings) + doubled + _copied(good),
         speakers=len(people),
         utterances=len(good),
         hours=sum(seconds.values()) / 3600,
@@ -68,3 +81,13 @@ def validate(
         shortest=dict(sorted(seconds.items(), key=lambda item: item[1])[:SHORTEST]),
         passed_over=dict(sorted(passed_over.items())),
     )
+
+
+def _copied(good: Sequence[Processed[None]]) -> list[str]:
+    """Messages for altered copies of one speaker's audio that are given to another."""
+    contours, speakers = text(one.contour for one in good), (one.utterance.speaker for one in good)
+    return [
+        named_twice(good[second].utterance, good[first].utterance)
+        for first, second in find_twins(contours, text(speakers))
+        if good[first].digest != good[second].digest  # Or else their times have told.
+    ]

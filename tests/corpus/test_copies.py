@@ -80,6 +80,13 @@ def test_contours_that_are_not_text_are_damage(cli, trained):
     assert "damaged" in cli.error("score", "models.h5", "test", "scores.h5")
 
 
+def test_validate_finds_a_copy_under_another_name(cli, trained):
+    COPIES["MP3"](trained / "enroll/cy/again.wav", said("bob", 0))
+    COPIES["gain"](trained / "enroll/ann/again.wav", said("ann", 0))
+    (problem,) = json.loads(cli.run("validate", "--json", "enroll").out)["problems"]
+    assert "cy/again.wav of speaker cy is the same audio as enroll/bob/0.wav" in problem
+
+
 def copies(known, tested, speakers=None):
     known, tested = (text(contour_of(x, RATE) for x in sounds) for sounds in (known, tested))
     return find_copies(known, text(speakers or ["ann"] * len(known)), tested)

@@ -116,6 +116,7 @@ def test_our_own_scores_come_back_the_same(cli, vectors):
         ([PAIRS[0], ("ann", "a1", "nan", "target")], "scores:2: the score nan"),
         ([PAIRS[0], ("ann", "a1", "1,5", "target")], "scores:2: expected `speaker utterance score"),
         ([PAIRS[0], PAIRS[0]], "scores:2: duplicate"),
+        ([], "scores: empty"),
     ],
 )
 def test_a_bad_list_of_scores(cli, lines, cause):

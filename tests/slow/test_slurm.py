@@ -85,6 +85,13 @@ def test_arguments_stay_text_and_a_failed_job_names_its_log():
     ]
 
 
+def test_options_and_numbers_beyond_the_limit_of_an_array():
+    options = ("--mem=50M", "-p", "local", "-tc", "2")
+    done = call(SLURM, *options, "JOB=1000:1001", "log/JOB", "touch", "made.JOB")
+    assert done.returncode == 0, done.stderr
+    assert sorted(path.name for path in Path().glob("made.*")) == ["made.1000", "made.1001"]
+
+
 def test_a_job_that_slurm_ends_or_refuses_fails():
     cancelled = call(SLURM, "x.log", "sh", "-c", 'scancel "$SLURM_JOB_ID"; sleep 60')
     assert cancelled.returncode == 1 and "see x.log" in cancelled.stderr
