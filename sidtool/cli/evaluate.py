@@ -23,6 +23,7 @@ OF_TURNS = ("collar", "overlap")
 @click.argument("scores", nargs=-1, required=True)
 @options.as_json
 @click.option("--report", metavar="OUT.html", help="Also write a page with charts, and CSV files.")
+@options.paper
 @click.option("--note", help="What the report says first, of the corpus for instance.")
 @click.option(
     "--names",

@@ -33,6 +33,9 @@ channel = click.option(
 allow_commands = click.option(
     "--allow-commands", is_flag=True, help="Run the wav.scp lines that end in |."
 )
+paper = click.option(
+    "--paper", is_flag=True, help="Also save the report's charts as PDF and SVG, tables as LaTeX."
+)
 skip_bad = click.option("--skip-bad", is_flag=True, help="Go on without unusable audio.")
 
 

@@ -40,11 +40,12 @@ def _values(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> di
     callback=_values,
     help="Override a value in the description's [set]. May be repeated.",
 )
+@options.paper
 @options.jobs
 def command(**given: Any) -> None:
     """Write one page of the tables and charts that the TOML file DESCRIPTION lays out.
 
     Their figures come from the archives and files under EXP. The tables are also written as CSV,
-    in the folder OUT_tables.
+    in the folder OUT_tables. The files of --paper go to OUT_paper.
     """
     report(**given)

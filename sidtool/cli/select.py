@@ -26,6 +26,7 @@ from sidtool.steps.select import select
 @options.columns
 @options.as_json
 @click.option("--report", metavar="OUT.html", help="Also write a page with bar and PCA charts.")
+@options.paper
 @options.seed
 def command(as_json: bool, **given: Any) -> None:
     """Rank the columns of FEATS by total Fisher coefficient, and choose the best.

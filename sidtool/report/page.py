@@ -1,4 +1,4 @@
-"""A report: one HTML file that needs no other and runs no script, and its tables as CSV."""
+"""A report: one HTML file that needs no other and runs no script, and its parts as files."""
 
 import base64
 import io
@@ -13,7 +13,8 @@ from sidtool import __version__
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, atomic_file, text_file
 from sidtool.interchange.spreadsheet import ENCODING, write_csv
-from sidtool.report.plots import Chart, svg
+from sidtool.report.latex import as_latex
+from sidtool.report.plots import Chart, drawn
 from sidtool.report.sheets import Sheet, printable
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
@@ -40,6 +41,8 @@ footer { margin: 3em 0; color: #555; }
 """
 CONTENTS_FROM = 10  # A page of this many sections lists them.
 
+Files = dict[str, bytes]
+
 
 @dataclass(frozen=True)
 class Section:
@@ -54,17 +57,31 @@ class Section:
         return [*self.sheets, *filter(None, [self.published])]
 
 
-def require_page_name(path: StrPath) -> None:
-    """Raise unless `path` is a page's name, so that a slip cannot replace an archive."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
+def require_page_name(path: StrPath | None, *, paper: bool = False) -> None:
+    """Raise unless `path` is a page's name, so that a slip cannot replace an archive.
+
+    None asks for no report, which leaves nothing to save for a `paper`.
+    """
+    if path is None and paper:
+        raise SidtoolError("--paper saves the parts of a report; give --report too")
+    if path is not None and Path(path).suffix.lower() not in (".html", ".htm"):
         raise SidtoolError(f"{path}: a report's name must end in .html")
 
 
 def write_report(
-    path: StrPath, title: str, paragraphs: Sequence[str], sections: Sequence[Section]
+    path: StrPath,
+    title: str,
+    paragraphs: Sequence[str],
+    sections: Sequence[Section],
+    *,
+    paper: bool = False,
 ) -> None:
-    """Write the page `NAME.html`, and each of its tables into the folder `NAME_tables`."""
-    files: dict[str, bytes] = {}
+    """Write the page `NAME.html`, and each of its tables as CSV into the folder `NAME_tables`.
+
+    With `paper`, the folder `NAME_paper` gets each chart as PDF and SVG, and each table as LaTeX.
+    """
+    files: Files = {}
+    for_paper: Files | None = {} if paper else None
     body = [f"<h1>{_text(title)}</h1>", *(f"<p>{_text(p)}</p>" for p in paragraphs if p)]
     if len(sections) >= CONTENTS_FROM:
         links = (
@@ -72,7 +89,7 @@ def write_report(
         )
         body += ["<nav><ol>", *links, "</ol></nav>"]
     for number, section in enumerate(sections, 1):
-        body += _section(number, section, files)
+        body += _section(number, section, files, for_paper)
     page = [
         '<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">',
@@ -88,29 +105,47 @@ def write_report(
         file.flush()
         for name, content in files.items():
             drafts.enter_context(atomic_file(folder / name)).write_bytes(content)
-    for old in folder.glob("table-[0-9][0-9].[0-9]*.csv"):  # An earlier report's.
-        if old.name not in files:
+    _remove_earlier(folder, files, "csv")
+    if for_paper is not None:
+        folder = folder.with_name(f"{Path(path).stem}_paper")
+        for name, content in for_paper.items():  # One by one: there may be too many to hold open.
+            with atomic_file(folder / name) as draft:
+                draft.write_bytes(content)
+        _remove_earlier(folder, for_paper, "pdf|svg|tex")
+
+
+def _remove_earlier(folder: Path, files: Files, suffixes: str) -> None:
+    """Remove the files of an earlier report that this one does not have."""
+    ours = re.compile(rf"(table-[0-9]{{2,}}\.[0-9]+|figure-[0-9]{{2,}})-[-a-z0-9]*\.({suffixes})")
+    for old in folder.glob("*"):
+        if ours.fullmatch(old.name) and old.name not in files:
             old.unlink()
 
 
-def _section(number: int, section: Section, files: dict[str, bytes]) -> Iterator[str]:
+def _section(number: int, section: Section, files: Files, for_paper: Files | None) -> Iterator[str]:
+    slug = "-".join(re.findall("[a-z0-9]+", section.title.lower()))[:50]
     yield f'<section id="s{number}"><h2>{number}. {_text(section.title)}</h2>'
     yield f"<p>{_text(section.caption)}</p>"
     if section.chart:
+        pictures = drawn(section.chart, ["svg"] if for_paper is None else ["svg", "pdf"])
+        if for_paper is not None:
+            for_paper |= {f"figure-{number:02}-{slug}.{k}": one for k, one in pictures.items()}
+        svg = pictures["svg"].decode()
         yield f'<figure role="img" aria-label="{_text(section.title)}">'
-        yield f"{svg(section.chart)}</figure>"
+        yield f"{svg[svg.index('<svg') :]}</figure>"
     yield '<div class="tables">'
-    slug = "-".join(re.findall("[a-z0-9]+", section.title.lower()))[:50]
     for part, sheet in enumerate(section.tables, 1):
         published = " published" if sheet is section.published else ""
-        name = f"table-{number:02}.{part}-{slug}{published.replace(' ', '-')}.csv"
-        files[name] = _csv(sheet)
+        stem = f"table-{number:02}.{part}-{slug}{published.replace(' ', '-')}"
+        files[name := f"{stem}.csv"] = _csv(sheet)
         link = f"data:text/csv;base64,{base64.b64encode(files[name]).decode()}"
         yield f'<div class="sheet{published}">'
         if section.chart and section.chart.kind == "scatter":  # Nobody reads a table of points.
             yield f"{_text(sheet.title)}: {len(sheet.rows)} points"
         else:
             yield from _table(sheet)
+            if for_paper is not None:
+                for_paper[f"{stem}.tex"] = as_latex(sheet).encode()
         yield f'<p><a download="{name}" href="{link}">CSV</a></p></div>'
     yield "</div></section>"
 
@@ -131,7 +166,8 @@ def _table(sheet: Sheet) -> Iterator[str]:
 def _csv(sheet: Sheet) -> bytes:
     """The last column repeats the title, so that a file alone still says what its figures are."""
     output = io.StringIO(newline="")
-    write_csv(output, [[*sheet.columns, "table"], *([*row, sheet.title] for row in sheet.rows)])
+    headings, *rows = sheet.values()
+    write_csv(output, [[*headings, "table"], *([*row, sheet.title] for row in rows)])
     return output.getvalue().encode(ENCODING, errors="replace")
 
 

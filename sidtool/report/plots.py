@@ -1,6 +1,7 @@
-"""Charts, as SVG to put in a page."""
+"""Charts, as SVG to put in a page, and as files for a paper."""
 
 import io
+import logging
 import textwrap
 import warnings
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from sidtool.arrays import Array
 from sidtool.evaluation.identification import population_sizes
 from sidtool.report.sheets import printable
 
+log = logging.getLogger(__name__)
+
 KINDS = ("line", "bar", "dots", "scatter")
 # Okabe and Ito's colours, which the colour-blind can tell apart; the markers differ too.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -25,6 +28,7 @@ LEGEND_NAMES = 20
 LABEL_LENGTH = 44
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # A name with $ in it stays text.
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "svg.fonttype": "none",
     "svg.hashsalt": "sidtool",
     "font.size": 9,
@@ -35,6 +39,7 @@ STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "grid.color": "#e4e4e4",
 }
+_DATED = {"svg": ("Date", "Creator", "Format", "Type"), "pdf": ("CreationDate",)}
 
 
 @dataclass(frozen=True)
@@ -65,16 +70,16 @@ class Chart:
     scale: str = "linear"  # Or "log" for x, or "det" for normal deviates of percentages on both.
 
 
-def svg(chart: Chart) -> str:
-    """The chart's `<svg>` element."""
+def drawn(chart: Chart, kinds: Sequence[str]) -> dict[str, bytes]:
+    """The chart as a file of each of the `kinds`, "svg" or "pdf"."""
     import matplotlib
     from matplotlib.figure import Figure
 
     names = list(dict.fromkeys(series.name for panel in chart.panels for series in panel.series))
     dots, count = chart.kind == "dots", len(chart.panels)
     height = 1.1 + 0.3 * len(_categories(chart, chart.panels[0])) if dots else 3.5
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # The browser's fonts draw the text.
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings(record=True) as noticed:
+        warnings.filterwarnings("always", "Glyph")
         figure = Figure((7.5 if count == 1 else 11, height), layout="constrained")
         grid = figure.subplots(1, count, sharex=dots, sharey=True, squeeze=False)[0]
         handles: dict[str, Any] = {}
@@ -91,11 +96,18 @@ def svg(chart: Chart) -> str:
             figure.legend(
                 handles.values(), labels, loc="outside lower center", ncols=across, frameon=False
             )
-        output = io.StringIO()
-        figure.savefig(
-            output, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
-    return output.getvalue()[output.getvalue().index("<svg") :]
+        files = {kind: saved(figure, kind) for kind in kinds}
+    # In an SVG, the reader's own fonts draw the text.
+    if "pdf" in kinds and any("Glyph" in str(one.message) for one in noticed):
+        log.warning("a PDF's font lacks some letters of the names; convert the chart's SVG instead")
+    return files
+
+
+def saved(figure: Any, kind: str) -> bytes:
+    """A matplotlib figure as a file with no date in it, so that a rerun gives the same bytes."""
+    output = io.BytesIO()
+    figure.savefig(output, format=kind, metadata=dict.fromkeys(_DATED.get(kind, ())))
+    return output.getvalue()
 
 
 def _categories(chart: Chart, panel: Panel) -> list[Any]:

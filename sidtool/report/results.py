@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from sidtool.evaluation.summary import Figures
-from sidtool.report.sheets import Cell, Sheet
+from sidtool.report.sheets import Cell, Phrase, Sheet
 
 FORMATS = {"p": ".3g", "EER %": ".2f", "minDCF": ".3f", "Cllr": ".3f", "threshold": ".4g"}
 
@@ -74,8 +74,11 @@ def _filled(*tables: Sheet) -> list[Sheet]:
     return [sheet for sheet in tables if sheet.rows]
 
 
-def _span(interval: Sequence[float] | None, form: str = ".1f") -> str | None:
-    return f"{interval[0]:{form}} to {interval[1]:{form}}" if interval else None
+def _span(interval: Sequence[float] | None) -> Phrase | None:
+    if not interval:
+        return None
+    low, high = interval
+    return Phrase(f"{low:.1f} to {high:.1f}", {"95 % low": low, "95 % high": high})
 
 
 def _rate(figures: Figures) -> dict[str, Cell]:
@@ -87,11 +90,12 @@ def _rate(figures: Figures) -> dict[str, Cell]:
     }
 
 
-def _search(system: Figures) -> str | None:
+def _search(system: Figures) -> Cell:
     if system["pruned"]:
         return "pruned"
     if "searched" in system:
-        return f"short lists, {system['searched']:.0f} % of the speakers"
+        parts = {"search": "short lists", "searched %": system["searched"]}
+        return Phrase(f"short lists, {system['searched']:.0f} % of the speakers", parts)
     return "short lists" if system["coverage"] == "short-list" else None
 
 
@@ -145,9 +149,7 @@ def _comparisons(comparisons: Sequence[Figures], first: Figures) -> Sheet:
             "p": one["p_value"],
             "gain": one["difference"],
             "95 % interval": _span(one["difference_interval"]),
-            "promoted": None
-            if one["promoted"] is None
-            else f"{one['promoted']} of {one['runners_up']}",
+            "promoted": _promoted(one["promoted"], one["runners_up"]),
         }
         for one in comparisons
     ]
@@ -157,6 +159,11 @@ def _comparisons(comparisons: Sequence[Figures], first: Figures) -> Sheet:
         "put first.",
     ]
     return Sheet.of(f"Against {label(first)}, {kind(first)}", records, FORMATS, notes)
+
+
+def _promoted(count: int | None, among: int | None) -> Phrase | None:
+    parts = {"promoted": count, "runners-up": among}
+    return None if count is None else Phrase(f"{count} of {among}", parts)
 
 
 def _detection(systems: Sequence[Figures]) -> Sheet:
@@ -185,9 +192,7 @@ def _open_set(systems: Sequence[Figures]) -> Sheet:
     records = [
         {
             "system": label(system),
-            "set by": "--threshold"
-            if point["target"] is None
-            else f"oracle, {point['target']:g} %",
+            "set by": _set_by(point["target"]),
             "threshold": point["threshold"],
             "strangers named %": point["false_accept"],
             "identified %": point["identified"],
@@ -199,6 +204,12 @@ def _open_set(systems: Sequence[Figures]) -> Sheet:
     ]
     notes = ["An oracle threshold is the one that suits these very strangers."]
     return Sheet.of(f"Open set, {kind(systems[0])}", records, FORMATS, notes)
+
+
+def _set_by(target: float | None) -> Cell:
+    if target is None:
+        return "--threshold"
+    return Phrase(f"oracle, {target:g} %", {"set by": "oracle", "target %": target})
 
 
 def _breakdown(systems: Sequence[Figures], by: str) -> Sheet:

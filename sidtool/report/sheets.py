@@ -1,10 +1,24 @@
-"""Tables of results, which the terminal, the page and the CSV files all show."""
+"""Tables of results, which the terminal, the page, CSV and LaTeX all show."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-Cell = str | int | float | None
+Value = str | int | float | None
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """A cell that people read as `text`, and that has a column for each of its `parts` in CSV."""
+
+    text: str
+    parts: Mapping[str, Value]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+Cell = Value | Phrase
 
 
 @dataclass(frozen=True)
@@ -36,9 +50,21 @@ class Sheet:
         formats = [self.formats.get(name, ".1f") for name in self.columns]
         return [[_show(*pair) for pair in zip(row, formats, strict=True)] for row in self.rows]
 
+    def values(self) -> list[list[Value]]:
+        """The headings and then the rows, with each number in a cell of its own."""
+        table: list[list[Value]] = [[] for _ in range(1 + len(self.rows))]
+        for i, name in enumerate(self.columns):
+            cells = (row[i] for row in self.rows)
+            parts = [c.parts if isinstance(c, Phrase) else {name: c} for c in cells]
+            filled = (key for own in parts for key, value in own.items() if value is not None)
+            for key in dict.fromkeys(filled) or [name]:
+                for row, value in zip(table, [key, *(own.get(key) for own in parts)], strict=True):
+                    row.append(value)
+        return table
+
     def is_text(self, column: int) -> bool:
         """Whether a column holds words, and so is set flush left."""
-        return any(isinstance(row[column], str) for row in self.rows)
+        return any(isinstance(row[column], str | Phrase) for row in self.rows)
 
     def as_text(self) -> str:
         """For a terminal."""

@@ -25,17 +25,19 @@ def evaluate(
     runs: bool = False,
     report: StrPath | None = None,
     note: str | None = None,
+    paper: bool = False,
     **measures: Any,
 ) -> Figures:
     """Measure each score archive, and compare each later one with the first.
 
     With `runs` they are repeats of one experiment, whose trials may differ: they are averaged,
     not compared. `measures` are the fields of `Measures`. The result is what `--json` prints.
-    `report` names a page to write, which opens with `note`.
+    `report` names a page to write, which opens with `note`; `paper` also saves its charts as PDF
+    and SVG, and its tables as LaTeX.
     """
     wanted = Measures(**measures)
+    require_page_name(report, paper=paper)
     if report is not None:
-        require_page_name(report)
         refuse_input_as_output(report, scores)
     names = _distinct_names(scores) if names is None else names
     if not len(scores) == len(names) == len(set(names)):
@@ -52,9 +54,8 @@ def evaluate(
         if report is not None:
             about = [f"{os.fspath(path)} ({n})" for n, path in zip(names, scores, strict=True)]
             paragraphs = [note or "", f"The systems' score archives are {', '.join(about)}."]
-            write_report(
-                report, "Speaker identification results", paragraphs, overview(systems, result)
-            )
+            title, sections = "Speaker identification results", overview(systems, result)
+            write_report(report, title, paragraphs, sections, paper=paper)
             log.info("the report is %s", report)
         return result
 

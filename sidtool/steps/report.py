@@ -36,12 +36,13 @@ def report(
     corpus: str | None = None,
     note: str | None = None,
     values: Mapping[str, Any] | None = None,
+    paper: bool = False,
     jobs: int | None = None,
 ) -> None:
     """Write the page that the TOML file `description` lays out, from the files under `folder`.
 
     `corpus` names what was measured; published figures from any other are marked as such.
-    `values` override the description's `[set]`.
+    `values` override the description's `[set]`. `paper` also saves PDF, SVG and LaTeX files.
     """
     require_page_name(output)
     refuse_input_as_output(output, [description])
@@ -67,7 +68,7 @@ def report(
         *document.get("text", "").split("\n\n"),
         f"Shaded tables and panels were not measured here. {source}." if source else "",
     ]
-    write_report(output, document["title"], paragraphs, sections)
+    write_report(output, document["title"], paragraphs, sections, paper=paper)
     log.info("the report is %s", output)
 
 

@@ -40,6 +40,7 @@ def select(
     columns: Sequence[str] | None = None,
     keep: int | None = None,
     report: StrPath | None = None,
+    paper: bool = False,
     seed: int = 0,
 ) -> dict[str, Any]:
     """Rank `columns` by total Fisher coefficient, and choose the best; as `select --json` prints.
@@ -50,8 +51,7 @@ def select(
     """
     if output is not None and Path(output).suffix.lower() != ".toml":
         raise SidtoolError(f"{output}: the choice is written as TOML; end its name in .toml")
-    if report is not None:
-        require_page_name(report)
+    require_page_name(report, paper=paper)
     for path in filter(None, (output, report)):
         refuse_input_as_output(path, [features])
     with FeatureArchive(features) as archive:
@@ -105,7 +105,8 @@ def select(
         listed = json.dumps(result["chosen"], ensure_ascii=False)
         write_text(output, f"# For `sidtool train --config`; best first.\ncolumns = {listed}\n")
     if report is not None:
-        write_report(report, "Feature selection", [f"Of {features}."], list(sections(result)))
+        parts = list(sections(result))
+        write_report(report, "Feature selection", [f"Of {features}."], parts, paper=paper)
     return result
 
 

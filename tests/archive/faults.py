@@ -33,7 +33,7 @@ WRITERS = {  # {w} is the world. The last word is the output, under out/.
     "import vectors": "import --utt2spk alone vectors.npy out/x.h5",
     "import scores": "import --utt2spk kaldi/utt2spk scores.txt out/x.h5",
     "select": "select {w}/enroll.h5 out/x.toml",
-    "evaluate": "evaluate {w}/scores.h5 --report out/x.html",
+    "evaluate": "evaluate {w}/scores.h5 --paper --report out/x.html",
     "export scores": "export {w}/scores.h5 out/x.csv",
     "export features": "export {w}/test.h5 out/x",
     "report": "report --jobs 1 report.toml {w} out/x.html",

@@ -153,6 +153,15 @@ def test_kaldis_features_identify_speakers(cli, made):
     assert json.loads(cli("evaluate", "--json", "scores.h5"))["systems"][0]["correct"] >= 5
 
 
+def test_on_few_trials_compute_eer_rounds_up_to_a_whole_target(cli, tmp_path):
+    pairs = [(n, "target" if n in (5, 7, 8) else "nontarget") for n in range(1, 9)]
+    (tmp_path / "scores").write_text("".join(f"a u{n} {n} {label}\n" for n, label in pairs))
+    cli("import", "scores", "x.h5")
+    ours = json.loads(cli("evaluate", "--json", "x.h5"))["systems"][0]["eer"]
+    theirs = kaldi("compute-eer", "-", given="".join(f"{n} {k}\n" for n, k in pairs).encode())
+    assert (ours, float(theirs)) == pytest.approx((20, 33.33))
+
+
 def test_compute_eer_agrees_on_our_scores_paired_by_line(cli, tmp_path):
     speakers, ids = text(f"s{n}" for n in range(5)), text(f"u{n}" for n in range(400))
     truth, blank, zeros = np.arange(400) % 5, text([""] * 400), np.zeros(400)

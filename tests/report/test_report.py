@@ -169,6 +169,14 @@ def test_compare_and_set(report):
     assert "Seed 1." in page.text
 
 
+def test_files_for_a_paper(report, tmp_path):
+    report(GRID + 'chart = "bar"\nx = "Seed"\ny = "Rate"', "--paper")
+    names = sorted(path.name for path in (tmp_path / "r_paper").iterdir())
+    assert names == ["figure-01-rates.pdf", "figure-01-rates.svg", "table-01.1-rates.tex"]
+    table = (tmp_path / "r_paper" / names[2]).read_text()
+    assert "Seed & A & B (oracle) \\\\\n\\hline\n0 & 50.0 & 80.0 \\\\\n" in table
+
+
 def test_other_commands_files(report, tmp_path):
     (tmp_path / "x.json").write_text(json.dumps({"oracle": True, "rates": [1.5, 2.5]}))
     page = report('rows = {i = [1]}\ncolumns = [{name = "r", file = "x.json", key = "rates.{i}"}]')
