@@ -4,9 +4,10 @@ import logging
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
-from sidtool.arrays import Rows, batches
+from sidtool.arrays import Rows, batches, runs
 from sidtool.corpus.audio import Audio, Rates, read_audio
 from sidtool.corpus.channels import check_channel
 from sidtool.corpus.contours import contour_of
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 TASK_BYTES = 1 << 20  # Of audio files, for a worker at a time.
+AHEAD_SAMPLES = 1 << 19  # Decoded before they are needed. A small file may hold many.
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,10 @@ def map_utterances(
 
     def task(batch: range) -> list[Processed[T]]:
         groups = [recordings[index] for index in batch]
-        # Decoding them all first is quicker than taking turns, as each kind of work stays in cache.
-        decoded = [piped if piped and one.source == STDIN else read(one) for one, *_ in groups]
-        return [item for pair in zip(groups, decoded, strict=True) for item in one_recording(*pair)]
+        decoded = (piped if piped and one.source == STDIN else read(one) for one, *_ in groups)
+        # Decoding several first is quicker than taking turns, as each kind of work stays in cache.
+        ahead = chain.from_iterable(runs(decoded, _samples_in, AHEAD_SAMPLES))
+        return [item for pair in zip(groups, ahead, strict=True) for item in one_recording(*pair)]
 
     sizes = [_size(utterances[0].source) for utterances in recordings]
     return ordered_map(task, batches(sizes, TASK_BYTES), jobs=jobs, label=label, threads=threads)
@@ -120,6 +123,10 @@ def raise_or_skip(
     raise_all(doubled)
     for problem in unusable:
         log.warning("skipped %s", problem)
+
+
+def _samples_in(audio: Audio | SidtoolError) -> int:
+    return 0 if isinstance(audio, SidtoolError) else len(audio.samples)
 
 
 def _size(source: str) -> int:

@@ -67,14 +67,13 @@ def write_timeline(path: StrPath, conversations: Sequence[Conversation]) -> None
     import matplotlib
     from matplotlib.figure import Figure
 
-    from sidtool.report.plots import STYLE
+    from sidtool.report.plots import STYLE, saved
 
     require_picture_name(path)
     rows = [len(one.by_speaker()) + 3 for one in conversations]
     if sum(rows) > MOST_ROWS:
         raise SidtoolError(f"{path}: too many speakers for one picture; give fewer recordings")
     kind = Path(path).suffix.lower()[1:]
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure((11, 0.3 * sum(rows)), dpi=150, layout="constrained")
@@ -82,7 +81,7 @@ def write_timeline(path: StrPath, conversations: Sequence[Conversation]) -> None
         for axes, one in zip(panels[:, 0], conversations, strict=True):
             _draw(axes, one)
         with atomic_file(path) as draft:
-            figure.savefig(draft, format=kind, metadata=undated)
+            draft.write_bytes(saved(figure, kind))
 
 
 def _draw(axes: Any, conversation: Conversation) -> None:

@@ -9,7 +9,7 @@ import av
 import numpy as np
 import pytest
 import soundfile
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from sidtool.corpus.audio import read_audio, read_sides
@@ -58,12 +58,13 @@ def seconds_of(content):
 
 
 def ffmpeg_seconds(content):
-    """From the start of the first frame that FFmpeg decodes to the end of the last."""
+    """From the start of the file, as FFmpeg times it, to the end of the last frame."""
     with av.open(io.BytesIO(content)) as container:
         frames = list(container.decode(audio=0))
+        start = frames[0].time if container.start_time is None else container.start_time / 1e6
     heard = sum(frame.samples / frame.sample_rate for frame in frames)
     last = next(frame for frame in reversed(frames) if frame.time is not None)
-    return max(heard, last.time + last.samples / last.sample_rate - frames[0].time)
+    return max(heard, last.time + last.samples / last.sample_rate - start)
 
 
 def time_of(piece, samples, near):
@@ -85,6 +86,7 @@ PIECES = st.tuples(st.sampled_from([16000, 24000, 48000]), st.integers(1, 2), st
     pieces=st.lists(PIECES, min_size=1, max_size=3),
     kept=st.just(1.0) | st.floats(0.5, 0.9),
 )
+@example(kind=("asf", "wmav2"), pieces=[(24000, 1, False)], kept=1.0)  # Its first frame is late.
 def test_any_joins_and_gaps_give_the_length_and_times_of_ffmpeg(kind, pieces, kept):
     gaps = [7 * (has_gap and kind in TIMED) for *_, has_gap in pieces]
     files = [
