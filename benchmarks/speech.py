@@ -112,16 +112,28 @@ def conversations(corpora: Path) -> None:
         print(f"{name}: {missed:.1%} missed, {false:.1%} false; {speed:.0f} times real time")
 
 
+def other_files(pattern: Path) -> None:
+    recordings = [load(path) for path in pattern.parent.glob(pattern.name)]
+    found = np.array([speech(each).sum() for each in recordings]) / RATE
+    print(
+        f"{pattern}: speech in {np.count_nonzero(found)} of {len(found)} files, "
+        f"{found.sum():.1f} of {sum(map(len, recordings)) / RATE:.1f} s"
+    )
+
+
 @click.command()
 @click.argument("corpora", type=FOLDER)
 @click.argument("sounds", type=FOLDER)
-def main(corpora: Path, sounds: Path) -> None:
-    """Measure the speech detector on speech and music that it was not fitted on."""
+@click.option("--also", multiple=True, type=Path, help="More files, such as 'music/*.wav'.")
+def main(corpora: Path, sounds: Path, also: tuple[Path, ...]) -> None:
+    """Measure the speech detector on speech, music and noises."""
     with threadpool_limits(1):
         other_sounds(sounds)
         short_pieces(corpora)
         intrusions(corpora, sounds)
         conversations(corpora)
+        for pattern in also:
+            other_files(pattern)
 
 
 if __name__ == "__main__":

@@ -194,5 +194,5 @@ def test_real_music_and_noises_are_left_out(corpora):
     sounds = corpora.parent / "sounds"
     if not sounds.is_dir():
         pytest.skip("no sounds beside the corpora")
-    paths = [*sounds.glob("music/*.opus"), *sorted(sounds.glob("noises/*.opus"))[::5]]
+    paths = [*sounds.glob("music/*.opus"), *sounds.glob("noises/*.opus")]
     assert max(seconds(load(path)) for path in paths) < 0.75
