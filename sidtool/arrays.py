@@ -1,6 +1,7 @@
 """Array types, and the offsets that cut one long matrix into its owners' rows."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -37,6 +38,13 @@ def blocks(total: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, total)) for start in range(0, total, size))
 
 
+def spread(items: list[T], count: int) -> list[T]:
+    """At most `count` of `items`, evenly spaced."""
+    if len(items) <= count:
+        return items
+    return [items[i * len(items) // count] for i in range(count)]
+
+
 def batches(costs: ArrayLike, budget: float) -> list[range]:
     """Runs of neighbouring items that each cost about `budget`, or one item that costs more."""
     ends = np.cumsum(costs)
@@ -56,3 +64,25 @@ def runs(items: Iterable[T], cost: Callable[[T], int], budget: int) -> Iterator[
             run, spent = [], 0
     if run:
         yield run
+
+
+@dataclass(frozen=True)
+class Picked:
+    """Some rows of several matrices, which are numbered as if they were one. Read when sliced."""
+
+    matrices: Sequence[Rows]
+    rows: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: slice, /) -> Array:
+        wanted, starts = self.rows[rows], offsets_of([len(one) for one in self.matrices])
+        owners = np.searchsorted(starts, wanted, "right") - 1
+        cuts = np.flatnonzero((np.diff(wanted) != 1) | (np.diff(owners) != 0)) + 1
+        parts = [
+            self.matrices[owner[0]][run[0] - starts[owner[0]] : run[-1] + 1 - starts[owner[0]]]
+            for run, owner in zip(np.split(wanted, cuts), np.split(owners, cuts), strict=True)
+            if len(run)
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts or [self.matrices[0][0:0]])

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from importlib import import_module
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from sidtool.errors import SettingError, SidtoolError
 
@@ -20,10 +20,21 @@ def setting(
     most: float = math.inf,
     choices: Sequence[str] = (),
     must_match: bool = True,
+    option: bool = True,
 ) -> T:
-    """A field of `Settings`. With `must_match` false, enrollment and test may differ in it."""
-    metadata = {"help": help, "range": (least, most), "choices": choices}
+    """A field of `Settings`. With `must_match` false, enrollment and test may differ in it.
+
+    With `option` false the command line does not offer it. Archives store it all the same, so
+    that a later change of its default cannot change how they score.
+    """
+    metadata = {"help": help, "range": (least, most), "choices": choices, "option": option}
     return field(default=default, metadata=metadata, compare=must_match)
+
+
+def part(default: "S") -> "S":
+    """A field of `Settings` that holds the settings of one of its parts."""
+    metadata = {"range": (-math.inf, math.inf), "choices": (), "option": False}
+    return field(default=default, metadata=metadata)
 
 
 def inherited(owner: type["Settings"], name: str, default: T) -> T:
@@ -66,7 +77,23 @@ class Settings:
 
     def describe(self) -> dict[str, Any]:
         """The name and every setting, as archives store them."""
-        return {"name": self.name} | {item.name: getattr(self, item.name) for item in fields(self)}
+        values = {item.name: getattr(self, item.name) for item in fields(self)}
+        parts = {name: one.describe() for name, one in values.items() if isinstance(one, Settings)}
+        return {"name": self.name} | values | parts
+
+    @classmethod
+    def described(cls, description: Mapping[str, Any]) -> Self:
+        """The inverse of `describe`; settings left out take their defaults."""
+        given = {name: value for name, value in description.items() if name != "name"}
+        for item in fields(cls):
+            if isinstance(item.default, Settings) and item.name in given:
+                given[item.name] = item.default.described(given[item.name])
+        return cls(**given)
+
+    @classmethod
+    def agree(cls, name: str, first: Any, second: Any) -> bool:
+        """Whether two values of the setting `name` give features that can be compared."""
+        return bool(first == second)
 
 
 S = TypeVar("S", bound=Settings)
@@ -95,16 +122,18 @@ class Registry(Generic[S]):
         kind = self[given.pop("name")]
         if unknown := sorted(given.keys() - {item.name for item in fields(kind)}):
             raise SettingError(f"`{unknown[0]}` does not apply to {self.role} {kind.name}")
-        return kind(**given)
+        return kind.described(given)
 
     def differences(self, first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:
         """How two descriptions differ in what must match, as 'setting a against b'."""
         if first["name"] != second["name"]:
             return [f"{self.role} {first['name']} against {second['name']}"]
-        known = fields(self[first["name"]]) if first["name"] in self.entries else ()
-        free = {item.name for item in known if not item.compare}
+        kind = self[first["name"]] if first["name"] in self.entries else Settings
+        free = {item.name for item in fields(kind) if not item.compare}
+        defaults = {item.name: item.default for item in fields(kind)}  # For older archives.
+        first, second = {**defaults, **first}, {**defaults, **second}
         return [
             f"{flag(key)} {first.get(key)} against {second.get(key)}"
             for key in sorted({*first, *second} - free)
-            if first.get(key) != second.get(key)
+            if not kind.agree(key, first.get(key), second.get(key))
         ]

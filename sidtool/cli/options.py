@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from sidtool.archive.shards import Shard
-from sidtool.settings import Registry, S, flag
+from sidtool.settings import Registry, S, Settings, flag
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,6 +37,23 @@ paper = click.option(
     "--paper", is_flag=True, help="Also save the report's charts as PDF and SVG, tables as LaTeX."
 )
 skip_bad = click.option("--skip-bad", is_flag=True, help="Go on without unusable audio.")
+network = click.option(
+    "--network",
+    metavar="FILE|none",
+    show_default="$SIDTOOL_NETWORK, or the download",
+    help="The speaker network, in ONNX form.",
+)
+
+
+def strictness(rate_help: str, default: str) -> Callable[[F], F]:
+    """The two ways of setting a threshold."""
+    false_accept = click.option(
+        "--false-accept", type=float, metavar="PERCENT", show_default=default, help=rate_help
+    )
+    threshold = click.option(
+        "--threshold", type=float, metavar="SCORE", help="The least score, instead of that rate."
+    )
+    return lambda function: false_accept(threshold(function))
 
 
 def audio(function: F) -> F:
@@ -90,7 +107,7 @@ def choice_of(registry: Registry[S], option: str, default: str) -> Callable[[F],
     classes = registry.classes()
     owners: dict[str, dict[str, Field[Any]]] = {}
     for kind in classes:
-        for item in fields(kind):
+        for item in _offered(kind):
             owners.setdefault(item.name, {})[kind.name] = item
 
     def decorate(function: F) -> F:
@@ -106,9 +123,13 @@ def choice_of(registry: Registry[S], option: str, default: str) -> Callable[[F],
 
 def chosen(registry: Registry[S], default: str, options: dict[str, Any]) -> S | None:
     """Take the options of `choice_of` out of `options`; None if none of them was given."""
-    keys = {"choice"} | {item.name for kind in registry.classes() for item in fields(kind)}
+    keys = {"choice"} | {item.name for kind in registry.classes() for item in _offered(kind)}
     given = {name: value for name in keys if (value := options.pop(name)) is not None}
     return registry.build({"name": given.pop("choice", default), **given}) if given else None
+
+
+def _offered(kind: type[Settings]) -> list[Field[Any]]:
+    return [item for item in fields(kind) if item.metadata["option"]]
 
 
 def _setting_option(

@@ -13,5 +13,6 @@ FRONT_ENDS = Registry[FrontEnd](
         "pitch": "sidtool.features.pitch:Pitch",
         "voiceprint": "sidtool.features.voiceprint:VoicePrint",
         "stack": "sidtool.features.stack:Stack",
+        "embedding": "sidtool.features.embedding:Embedding",
     },
 )

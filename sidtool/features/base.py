@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from sidtool.settings import Settings, setting
 class FrontEnd(Settings, ABC):
     """A name, its settings, and a function from samples to feature vectors."""
 
+    forks: ClassVar[bool] = True  # Whether it may run in forked workers, or needs threads.
+
     rate: int = setting(8000, "Analysis rate in Hz; audio is resampled.", least=4000, most=96000)
 
     @abstractmethod
@@ -26,6 +30,23 @@ class FrontEnd(Settings, ABC):
     @abstractmethod
     def extract(self, samples: Rows) -> Array:
         """float32 (vectors, dimensions) from mono samples at `rate`; or `NoSpeechError`."""
+
+    @property
+    def rates(self) -> tuple[int, ...]:
+        """The rates, in rising order, at which `of_recording` takes samples."""
+        return (self.rate,)
+
+    def ready(self, network: str | PathLike[str] | None = None) -> Self:
+        """With anything that it needs from outside, such as a network, found and checked."""
+        return self
+
+    def of_recording(self, samples: Rows, rate: int) -> Array:
+        """`extract`, for samples at any of `rates`."""
+        return self.extract(samples)
+
+    def of_speech(self, samples: Array) -> Array:
+        """`extract`, for a few seconds that are known to be speech."""
+        return self.extract(samples)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
-"""Three kinds of cepstra side by side on one frame grid: the front end of `enroll`.
+"""Three kinds of cepstra side by side on one frame grid: what `enroll`'s classic members hear.
 
 They err differently, so their back ends correct one another. Every value is scaled and rounded to
-a whole number that fits a byte, which lets an archive of people keep them compactly and exactly.
+a whole number that fits a byte.
 """
 
 from dataclasses import dataclass
@@ -15,107 +15,97 @@ from sidtool.features.base import FrontEnd, numbered
 from sidtool.features.framing import Framer, emphasise, hamming
 from sidtool.features.mel import mel_bank, mel_cepstra
 from sidtool.features.spectrum import power_spectrum
-from sidtool.features.speech import breadth, is_speech, loud_level
 from sidtool.features.vad import NoSpeechError, active_frames, frame_levels
+from sidtool.settings import T, setting
 
 LEVEL = "level"  # The first column: a frame's level against the recording's loud speech.
+STREAMS = ("mel", "linear", "fine")
 FRAMES_PER_SECOND = 100
-SHORT_MS, LONG_MS = 25, 50
-LOW_HZ, HIGH_SHARE = 60.0, 0.475  # The band ends at this share of the rate.
-PREEMPHASIS = 0.97
-VAD_THRESHOLD = 0.3
-HANGOVER = 20  # Frames kept on each side of speech: its weak sounds tell speakers apart too.
-DEPTH_DB = 40.0  # But none this far below loud speech.
-STEPS_PER_DB = 2
-FIRST_STEP = 0.04  # Of c_1, for each √filter; c_n has steps √n times finer.
-SHAPE_COEFFICIENTS = 6  # Of the mel cepstra, by which speech is told from noise.
 BYTE = 127
 
 
-@dataclass(frozen=True)
-class Stream:
-    """One kind of cepstra."""
-
-    name: str
-    frame_ms: int
-    filters: int
-    coefficients: int
-    mel: bool = True
-
-    @property
-    def steps(self) -> Array:
-        """What a difference of 1 in each stored coefficient stands for."""
-        order = np.arange(1, self.coefficients + 1, dtype=np.float32)
-        return FIRST_STEP * np.sqrt(self.filters / order)
-
-
-MEL = Stream("mel", SHORT_MS, 32, 20)  # The vocal tract, as the ear resolves it.
-LINEAR = Stream("linear", SHORT_MS, 32, 24, mel=False)  # More of the upper formants.
-FINE = Stream("fine", LONG_MS, 90, 70)  # Resolves the harmonics, and so the pitch.
-STREAMS = (MEL, LINEAR, FINE)
+def _constant(default: T, about: str) -> T:
+    return setting(default, about, least=0, option=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stack(FrontEnd):
+    """The stream `mel` describes the vocal tract as the ear resolves it, and `linear` shows more
+    of the upper formants. The longer frames of `fine` resolve the harmonics, and so the pitch."""
+
     name = "stack"
 
+    short_ms: int = _constant(25, "Frame length of the mel and linear streams.")
+    long_ms: int = _constant(50, "Frame length of the fine stream.")
+    mel_filters: int = _constant(32, "Filters of the mel stream.")
+    linear_filters: int = _constant(32, "Filters of the linear stream.")
+    fine_filters: int = _constant(90, "Filters of the fine stream.")
+    mel_coefficients: int = _constant(20, "Cepstra of the mel stream.")
+    linear_coefficients: int = _constant(24, "Cepstra of the linear stream.")
+    fine_coefficients: int = _constant(70, "Cepstra of the fine stream.")
+    low_hz: float = _constant(60.0, "Lower edge of the band.")
+    high_share: float = _constant(0.475, "Upper edge of the band, as a share of the rate.")
+    preemphasis: float = _constant(0.97, "Pre-emphasis coefficient.")
+    vad_threshold: float = _constant(0.3, "Energy VAD level, from noise (0) to loud speech (1).")
+    hangover: int = _constant(20, "Frames kept on each side of speech, for its weak sounds.")
+    depth_db: float = _constant(40.0, "No frame is kept this far below loud speech.")
+    loud_quantile: float = _constant(0.95, "Which of the active frames' levels is loud speech.")
+    steps_per_db: float = _constant(2.0, "The scale of the level column.")
+    first_step: float = _constant(0.04, "c_n is stored in steps of this times √(filters / n).")
+
     def columns(self) -> list[str]:
-        return [LEVEL, *(name for s in STREAMS for name in numbered(s.name, s.coefficients))]
+        return [LEVEL, *(name for s in STREAMS for name in numbered(s, self._size(s)[1]))]
 
     def extract(self, samples: Rows) -> Array:
-        return self.analyse(samples)[0].astype(np.float32)
-
-    def analyse(self, samples: Rows) -> tuple[Array, bool]:
-        """What `extract` gives, as int8; and whether it is speech, not hum, tones or noise."""
-        framer = Framer.timed(self.rate, LONG_MS, 1000 / FRAMES_PER_SECOND)
+        framer = Framer.timed(self.rate, self.long_ms, 1000 / FRAMES_PER_SECOND)
         levels = frame_levels(samples, framer)
-        active = active_frames(levels, VAD_THRESHOLD)
+        active = active_frames(levels, self.vad_threshold)
         if not active.any():
             raise NoSpeechError
-        loud = loud_level(levels[active])
-        near = np.convolve(active, np.ones(2 * HANGOVER + 1))[HANGOVER:-HANGOVER] > 0
-        keep = near & (levels > loud - DEPTH_DB)
-        vectors = np.empty((keep.sum(), len(self.columns())), np.int8)
-        breadths, done = np.empty(len(vectors), np.float32), 0
-        for frames in framer.blocks(samples, keep):
-            rows = slice(done, done := done + len(frames))
-            vectors[rows], breadths[rows] = self._transform(frames, loud)
-        shapes = vectors[:, 1 : 1 + SHAPE_COEFFICIENTS] * MEL.steps[:SHAPE_COEFFICIENTS]
-        return vectors, is_speech(levels[keep], breadths, shapes)
+        loud = float(np.sort(levels[active])[int(self.loud_quantile * active.sum())])
+        near = np.convolve(active, np.ones(2 * self.hangover + 1))[self.hangover :][: len(active)]
+        keep = (near > 0) & (levels > loud - self.depth_db)
+        return np.concatenate(
+            [self._transform(some, loud) for some in framer.blocks(samples, keep)]
+        )
 
-    def _transform(self, frames: Array, loud: float) -> tuple[Array, Array]:
-        """The vectors and spectral breadths of long frames, whose middles are the short ones."""
-        margin = round(self.rate * (LONG_MS - SHORT_MS) / 2000)
+    def _size(self, stream: str) -> tuple[int, int]:
+        return getattr(self, f"{stream}_filters"), getattr(self, f"{stream}_coefficients")
+
+    def _transform(self, frames: Array, loud: float) -> Array:
+        """The vectors of long frames, whose middles are the short ones."""
+        margin = round(self.rate * (self.long_ms - self.short_ms) / 2000)
         middle = frames[:, margin:-margin]
         level = 10 * np.log10(np.einsum("ij,ij->i", middle, middle) / middle.shape[1] + 1e-30)
-        emphasised = emphasise(frames, PREEMPHASIS)
-        power = {}
-        for frame_ms, part in ((SHORT_MS, emphasised[:, margin:-margin]), (LONG_MS, emphasised)):
-            length = part.shape[1]
-            power[frame_ms] = power_spectrum(part * hamming(length), Framer(length, 1).fft_size)
-        columns = [(level[:, None] - loud) * STEPS_PER_DB]
-        for stream in STREAMS:
-            spectrum = power[stream.frame_ms]
-            bank = _bank(stream, self.rate, spectrum.shape[1])
-            columns.append(mel_cepstra(spectrum, bank, stream.coefficients) / stream.steps)
-        vectors = np.rint(np.hstack(columns)).clip(-BYTE, BYTE)
-        return vectors, breadth(power[LONG_MS] @ _bank(FINE, self.rate, power[LONG_MS].shape[1]))
+        emphasised = emphasise(frames, self.preemphasis)
+        short, long = (
+            power_spectrum(part * hamming(part.shape[1]), Framer(part.shape[1], 1).fft_size)
+            for part in (emphasised[:, margin:-margin], emphasised)
+        )
+        columns = [(level[:, None] - loud) * self.steps_per_db]
+        for stream, power in zip(STREAMS, (short, short, long), strict=True):
+            filters, count = self._size(stream)
+            band = (self.low_hz, self.high_share * self.rate)
+            make = _linear_bank if stream == "linear" else mel_bank
+            bank = make(self.rate, 2 * (power.shape[1] - 1), filters, *band)
+            steps = self.first_step * np.sqrt(filters / np.arange(1, count + 1, dtype=np.float32))
+            columns.append(mel_cepstra(power, bank, count) / steps)
+        vectors: Array = np.rint(np.hstack(columns, dtype=np.float32)).clip(-BYTE, BYTE)
+        return vectors
 
 
 def stream_columns(columns: list[str], stream: str) -> Array:
     """The positions among `columns` of the level and of one stream's coefficients."""
     found = [i for i, name in enumerate(columns) if name.rstrip("0123456789") == stream]
     if not found or LEVEL not in columns:
-        raise SidtoolError(f"the features have no {stream} stream; extract them with --feat stack")
+        raise SidtoolError(f"the features have no {stream} stream; extract them as `stack`")
     return np.array([columns.index(LEVEL), *found])
 
 
 @cache
-def _bank(stream: Stream, rate: int, bins: int) -> Array:
-    """(bins, filters) of triangles, evenly spaced in mels or in hertz."""
-    if stream.mel:
-        return mel_bank(rate, 2 * (bins - 1), stream.filters, LOW_HZ, HIGH_SHARE * rate)
-    corners, width = np.linspace(LOW_HZ, HIGH_SHARE * rate, stream.filters + 2, retstep=True)
-    distance = np.abs(np.linspace(0, rate / 2, bins)[:, None] - corners[1:-1]) / width
+def _linear_bank(rate: int, fft_size: int, filters: int, low_hz: float, high_hz: float) -> Array:
+    """(bins, filters) of triangles, evenly spaced in hertz."""
+    corners, width = np.linspace(low_hz, high_hz, filters + 2, retstep=True)
+    distance = np.abs(np.fft.rfftfreq(fft_size, 1 / rate)[:, None] - corners[1:-1]) / width
     bank: Array = np.maximum(0, 1 - distance)
     return bank.astype(np.float32)

@@ -10,6 +10,7 @@ BACK_ENDS = Registry[BackEnd](
         "map": "sidtool.models.map:Map",
         "isv": "sidtool.models.isv:Isv",
         "plda": "sidtool.models.plda:Plda",
+        "cosine": "sidtool.models.cosine:Cosine",
         "fusion": "sidtool.models.fusion:Fusion",
         "knn": "sidtool.models.knn:Knn",
         "near-average": "sidtool.models.near_average:NearAverage",

@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from sidtool.arrays import Array, Rows, offsets_of, take_rows
+from sidtool.arrays import Array, Picked, Rows, offsets_of, take_rows
 from sidtool.settings import Settings
+
+T = TypeVar("T")
 
 Speech = Sequence[Array]
 """One speaker's or one trial's utterances, each float32 (vectors, dimensions), none empty."""
@@ -53,6 +55,21 @@ class Bank:
         arrays = {name: np.concatenate([b.read(name) for b in banks]) for name in banks[0].arrays}
         return cls(arrays, offsets_of(np.concatenate([bank.counts for bank in banks])))
 
+    @classmethod
+    def picked(cls, banks: Sequence["Bank"], speakers: Array) -> "Bank":
+        """Some speakers of several banks, numbered as in their `join`; -1 is one with no rows.
+
+        Nothing is read until it is asked for.
+        """
+        every = np.concatenate([*(bank.counts for bank in banks), [0]])
+        counts, offsets = every[speakers], offsets_of(every[speakers])
+        rows = np.arange(offsets[-1]) + np.repeat(
+            offsets_of(every)[speakers] - offsets[:-1], counts
+        )
+        filled = [bank.arrays for bank in banks if bank.arrays]
+        names = filled[0] if filled else ()
+        return cls({n: Picked([arrays[n] for arrays in filled], rows) for n in names}, offsets)
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -92,3 +109,14 @@ class BackEnd(Settings, ABC):
     @abstractmethod
     def scorer(self, shared: Parameters, bank: Bank) -> Scorer:
         """The function that scores trials against the speakers of `bank`."""
+
+
+def joined(parts: Mapping[str, Mapping[str, T]]) -> dict[str, T]:
+    """Several parts' parameters in one mapping, under the keys "part.name"."""
+    return {f"{name}.{key}": value for name, own in parts.items() for key, value in own.items()}
+
+
+def part_of(parameters: Mapping[str, T], name: str) -> dict[str, T]:
+    """The parameters that `joined` was given for the part `name`."""
+    prefix = f"{name}."
+    return {key[len(prefix) :]: one for key, one in parameters.items() if key.startswith(prefix)}

@@ -1,27 +1,32 @@
-"""The system of `enroll`: several back ends, each on one stream of `--feat stack`, summed."""
+"""Several back ends, each on one stream of `--feat stack`, summed."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeVar, overload
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import overload
 
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 from sidtool.features.stack import STREAMS, stream_columns
-from sidtool.models.base import BackEnd, Bank, Parameters, Scorer, ScoreType, Speech, Trainer
+from sidtool.models.base import (
+    BackEnd,
+    Bank,
+    Parameters,
+    Scorer,
+    ScoreType,
+    Speech,
+    Trainer,
+    joined,
+    part_of,
+)
 from sidtool.models.isv import Isv
 from sidtool.models.plda import Plda
-from sidtool.models.subspace import Enroller, Subspace
+from sidtool.models.vectors import VectorBackEnd
 from sidtool.parallel import ordered_map
-from sidtool.settings import setting
-
-T = TypeVar("T")
+from sidtool.settings import part, setting
 
 WEIGHTS = {Isv.name: 1.0, Plda.name: 0.04}  # Of each kind of member, until one is learned.
-
-ISV_MEMBERS = "isv-fine,isv-mel,isv-linear"
-SCREEN = "plda-fine"  # Its rows are small, so it makes the short list in a large population.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,16 +37,19 @@ class Fusion(BackEnd):
     score_type = ScoreType.NORMALISED
 
     members: str = setting(
-        f"{ISV_MEMBERS},{SCREEN}", "The members: isv or plda, on the stream mel, linear or fine."
+        "isv-fine,isv-mel,isv-linear,plda-fine",
+        "The members: isv or plda, on the stream mel, linear or fine.",
     )
     mixtures: int = setting(64, "Most Gaussians of an isv member.", least=1, most=2048)
+    isv: Isv = part(Isv())
+    plda: Plda = part(Plda())
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        known = [f"{kind}-{stream.name}" for kind in WEIGHTS for stream in STREAMS]
+        known = [f"{kind}-{stream}" for kind in WEIGHTS for stream in STREAMS]
         if not set(self.names) <= set(known) or len(set(self.names)) < len(self.names):
-            raise SidtoolError(
-                f"--members must be distinct names among {','.join(known)}, not {self.members!r}"
+            raise SettingError(
+                f"`members` must be distinct names among {','.join(known)}, not {self.members!r}"
             )
 
     @property
@@ -51,7 +59,7 @@ class Fusion(BackEnd):
     @property
     def first_weights(self) -> Array:
         """The members' weights until better ones are learned."""
-        return np.array([WEIGHTS[self._member(name).name] / len(self.names) for name in self.names])
+        return np.array([WEIGHTS[self.member(name).name] / len(self.names) for name in self.names])
 
     def fit_shared(
         self, population: Sequence[Speech], *, columns: Sequence[str], seed: int, jobs: int | None
@@ -60,45 +68,33 @@ class Fusion(BackEnd):
 
         def fit(name: str) -> Parameters:
             own = streams[name]
-            shared = self._member(name).fit_shared(
+            shared = self.member(name).fit_shared(
                 _Columns(population, own), columns=[columns[i] for i in own], seed=seed, jobs=1
             )
             return shared | {"columns": own}
 
         fitted = ordered_map(fit, self.names, jobs=jobs)
         scale = {"weights": self.first_weights, "offset": np.zeros(1)}
-        return _joined(dict(zip(self.names, fitted, strict=True))) | scale
-
-    def enroller(self, shared: Parameters) -> Enroller:
-        """The function that fits one speaker, or adds new speech to one."""
-        enrollers = {name: self._member(name).enroller(_part(shared, name)) for name in self.names}
-
-        def enroll(speech: Speech, earlier: Parameters | None) -> Parameters:
-            return _joined(
-                {
-                    name: member(
-                        _select(speech, shared[f"{name}.columns"]), earlier and _part(earlier, name)
-                    )
-                    for name, member in enrollers.items()
-                }
-            )
-
-        return enroll
+        return joined(dict(zip(self.names, fitted, strict=True))) | scale
 
     def trainer(self, shared: Parameters) -> Trainer:
-        enroll = self.enroller(shared)
-        return lambda speech, _: enroll(speech, None)
+        trainers = {name: self.member(name).trainer(part_of(shared, name)) for name in self.names}
+        return lambda speech, random: joined(
+            {
+                name: train(_select(speech, shared[f"{name}.columns"]), random)
+                for name, train in trainers.items()
+            }
+        )
 
-    def member_scorer(self, shared: Parameters, bank: Bank, name: str) -> Scorer:
-        """The scorer of one member alone."""
-        own = _part(shared, name)
-        scorer = self._member(name).scorer(own, Bank(_part(bank.arrays, name), bank.offsets))
+    def _member_scorer(self, shared: Parameters, bank: Bank, name: str) -> Scorer:
+        own = part_of(shared, name)
+        scorer = self.member(name).scorer(own, Bank(part_of(bank.arrays, name), bank.offsets))
         return lambda trials, speakers: scorer(
             [_select(trial, own["columns"]) for trial in trials], speakers
         )
 
     def scorer(self, shared: Parameters, bank: Bank) -> Scorer:
-        members = [self.member_scorer(shared, bank, name) for name in self.names]
+        members = [self._member_scorer(shared, bank, name) for name in self.names]
 
         def score(trials: Sequence[Speech], speakers: Array | None) -> Array:
             scores = np.stack([member(trials, speakers) for member in members], axis=-1)
@@ -107,8 +103,9 @@ class Fusion(BackEnd):
 
         return score
 
-    def _member(self, name: str) -> Subspace:
-        return Isv(mixtures=self.mixtures) if name.startswith(Isv.name) else Plda()
+    def member(self, name: str) -> VectorBackEnd:
+        """The back end of the member `name`."""
+        return replace(self.isv, mixtures=self.mixtures) if name.startswith(Isv.name) else self.plda
 
 
 @dataclass(frozen=True)
@@ -135,12 +132,3 @@ class _Columns(Sequence[Speech]):
 
 def _select(speech: Speech, columns: Array) -> Speech:
     return [utterance.take(columns, axis=1) for utterance in speech]
-
-
-def _joined(members: Mapping[str, Parameters]) -> Parameters:
-    return {f"{name}.{key}": value for name, own in members.items() for key, value in own.items()}
-
-
-def _part(joined: Mapping[str, T], name: str) -> dict[str, T]:
-    prefix = f"{name}."
-    return {key[len(prefix) :]: value for key, value in joined.items() if key.startswith(prefix)}

@@ -8,7 +8,6 @@ import numpy as np
 
 from sidtool.arrays import Array, blocks, offsets_of
 from sidtool.corpus.seeds import generator
-from sidtool.models.background import Background, mixture_of
 from sidtool.models.base import (
     BackEnd,
     Bank,
@@ -20,11 +19,12 @@ from sidtool.models.base import (
 )
 from sidtool.models.gaussian import Mixture, expand, normalise
 from sidtool.models.likelihood import BLOCK_VALUES, FRAME_BLOCK, SPEAKER_BLOCK, frame_blocks
+from sidtool.models.ubm import Ubm, mixture_of
 from sidtool.settings import setting
 
 
 @dataclass(frozen=True, kw_only=True)
-class Map(Background, BackEnd):
+class Map(Ubm, BackEnd):
     """A score is the mean log likelihood ratio of a frame, against the UBM."""
 
     name = "map"
@@ -38,7 +38,7 @@ class Map(Background, BackEnd):
     def fit_shared(
         self, population: Sequence[Speech], *, columns: Sequence[str], seed: int, jobs: int | None
     ) -> Parameters:
-        return self.fit_background(population, generator(seed, self.name))[0]
+        return self.fit_ubm(population, generator(seed, self.name))[0]
 
     def trainer(self, shared: Parameters) -> Trainer:
         background = mixture_of(shared)

@@ -1,124 +1,102 @@
-"""Cheap i-vector-like embeddings, scored by two-covariance PLDA (Ioffe 2006).
+"""PLDA on embeddings: the features' own, or cheap i-vector-like ones made from their frames.
 
-A piece's supervector is reduced by PCA, whitened within speakers and set to length one. In the
-basis where both covariances are diagonal, the log likelihood ratio is a sum over dimensions.
+An embedding is reduced by PCA, whitened within speakers and set to length one (Garcia-Romero and
+Espy-Wilson 2011), and then scored by `two_covariance`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sidtool.arrays import Array
 from sidtool.corpus.seeds import generator
-from sidtool.models.background import pieces
-from sidtool.models.base import Bank, Parameters, Speech
+from sidtool.models import two_covariance
+from sidtool.models.algebra import principal_axes, unit, whitener
+from sidtool.models.base import Bank, Parameters, Speech, Trainer
 from sidtool.models.em import Em
-from sidtool.models.subspace import (
-    Enroller,
-    Offsets,
-    Subspace,
-    by_speaker,
-    principal_axes,
-    unit,
-)
+from sidtool.models.supervectors import Supervectors
+from sidtool.models.ubm import sample_speakers
+from sidtool.models.vectors import VectorBackEnd, piece_means, plain_vectors
 from sidtool.settings import inherited, setting
 
-RELEVANCE = 16.0
 PIECES_PER_AXIS = 2
 WITHIN_SHRINKAGE, BETWEEN_SHRINKAGE = 0.4, 0.2  # Towards a multiple of the identity.
-MOST_PIECES = 8  # More of a speaker's pieces are not independent, and add no certainty.
-LEAST_VARIANCE = 1e-4
+FEWEST_FRAMES = 5  # A typical utterance with fewer vectors holds embeddings, not frames.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plda(Subspace):
+class Plda(Supervectors, VectorBackEnd):
+    """The settings of the UBM apply only to features that have a vector for each frame."""
+
     name = "plda"
 
     mixtures: int = inherited(Em, "mixtures", 16)
     rank: int = setting(200, "Most dimensions of the subspace.", least=1, most=1000)
+    piece_relevance: float = setting(16.0, "A piece's relevance factor.", least=0, option=False)
+    most_pieces: int = setting(
+        8, "More of a speaker's pieces add no certainty.", least=1, option=False
+    )
 
     def fit_shared(
         self, population: Sequence[Speech], *, columns: Sequence[str], seed: int, jobs: int | None
     ) -> Parameters:
         random = generator(seed, f"{self.name} {columns[-1]}")
-        shared, offsets, owners = self.fit_offsets(population, random)
-        vectors = offsets.means(RELEVANCE)
+        lengths = [len(one) for i in sample_speakers(population, random) for one in population[i]]
+        shared: Parameters = {}
+        if np.median(lengths) < FEWEST_FRAMES:
+            vectors, owners = plain_vectors(population)
+            channels, rank = vectors[:0], vectors.shape[1]
+        else:
+            shared, statistics, owners = self.fit_statistics(population, random)
+            vectors = statistics.adapted_means(self.piece_relevance).reshape(len(owners), -1)
+            adaptation = statistics.counts / (statistics.counts + self.piece_relevance)
+            channels = self.channel_directions(shared) * adaptation.mean(axis=0)[:, None]
+            channels, rank = channels.reshape(len(channels), -1), len(owners) // PIECES_PER_AXIS
         mean = vectors.mean(axis=0)
         vectors -= mean
-        rank = min(self.rank, max(1, len(owners) // PIECES_PER_AXIS))
-        axes = unit(principal_axes(vectors, rank, random))
-        reduced = vectors @ axes.T
-        within = _scatter(reduced, owners)[1]
-        within += WITHIN_SHRINKAGE * (np.diag(within).mean() * np.eye(len(axes)) - within)
-        adaptation = (offsets.counts / (offsets.counts + RELEVANCE)).mean(axis=0)
-        channels = self.channel_directions(shared) * adaptation[:, None]
-        channels = channels.reshape(len(channels), -1) @ axes.T
-        whitener = np.linalg.inv(np.linalg.cholesky(within + channels.T @ channels)).T
-        centres, within = _scatter(unit(reduced @ whitener), owners)
-        noise = np.diag(within).mean()
-        between, rotation = np.linalg.eigh(centres.T @ centres / len(centres) / noise)
-        between = np.maximum(between - len(centres) / len(owners), LEAST_VARIANCE)
-        between += BETWEEN_SHRINKAGE * (between.mean() - between)
-        return shared | {
-            "mean": mean,
-            "projection": (axes.T @ (whitener @ rotation).astype(np.float32)),
-            "length": np.array([noise**-0.5], np.float32),
-            "between": between.astype(np.float32),
-        }
+        axes = unit(principal_axes(vectors, min(self.rank, max(1, rank)), random))
+        reduced, channels = vectors @ axes.T, channels @ axes.T
+        within = two_covariance.within_covariance(reduced, owners, WITHIN_SHRINKAGE)
+        whitening = whitener(within + channels.T @ channels).astype(np.float32)
+        shared |= {"mean": mean, "projection": axes.T @ whitening}
+        return shared | two_covariance.fit(
+            unit(reduced @ whitening),
+            owners,
+            within_shrinkage=WITHIN_SHRINKAGE,
+            between_shrinkage=BETWEEN_SHRINKAGE,
+        )
 
-    def enroller(self, shared: Parameters) -> Enroller:
-        measure = self.measurer(shared)
+    def embeddings(self, shared: Parameters, pieces: Sequence[Array]) -> Array:
+        """(pieces, rank) at length one: the vectors that PLDA itself sees."""
+        if "whiteners" in shared:
+            means = self.statistics(shared, pieces).adapted_means(self.piece_relevance)
+        else:
+            means = piece_means(pieces)
+        return unit((means.reshape(len(pieces), -1) - shared["mean"]) @ shared["projection"])
 
-        def enroll(speech: Speech, earlier: Parameters | None) -> Parameters:
-            vectors = np.concatenate([_vectors(shared, part) for part in measure(pieces(speech))])
-            total, count = vectors.sum(axis=0, keepdims=True), np.array([len(vectors)])
-            if earlier is not None:
-                shrink, variance = _predictive(shared["between"], earlier["pieces"])
-                total += earlier["linear"] * variance / shrink * earlier["pieces"]
-                count += earlier["pieces"]
-            shrink, variance = _predictive(shared["between"], count)
-            centre = total / count * shrink
-            constant = centre**2 / variance + np.log(variance / (1 + shared["between"]))
-            return {
-                "linear": (centre / variance).astype(np.float32),
-                "constant": -0.5 * constant.sum(axis=1).astype(np.float32),
-                "pieces": count,
-            }
+    def summarise(self, shared: Parameters, pieces: Sequence[Array]) -> Array:
+        return two_covariance.summaries(shared, self.embeddings(shared, pieces), self.most_pieces)
 
-        return enroll
+    def models(self, shared: Parameters, means: Array, counts: Array) -> Array:
+        counts = self._trusted(counts)
+        terms = two_covariance.speaker_terms(shared, means, counts)
+        return two_covariance.models(*terms, counts, self.most_pieces)
 
-    def embed(self, shared: Parameters, offsets: Offsets) -> Array:
-        """Each vector, then its quadratic term for a speaker of 1, 2, … `MOST_PIECES` pieces."""
-        vectors, between = _vectors(shared, offsets), shared["between"]
-        variance = _predictive(between, np.arange(1, MOST_PIECES + 1))[1]
-        quadratic = 0.5 * vectors**2 @ (1 / (1 + between) - 1 / variance).T
-        return np.hstack([vectors, quadratic], dtype=np.float32)
+    def trainer(self, shared: Parameters) -> Trainer:
+        def train(speech: Speech, _: object) -> Parameters:
+            means, counts = self.mean_summaries(shared, [speech])
+            linear, constant = two_covariance.speaker_terms(shared, means, self._trusted(counts))
+            return {"linear": linear, "constant": constant, "pieces": counts}
 
-    def comparer(self, shared: Parameters, bank: Bank, speakers: Array) -> Callable[[Array], Array]:
-        linear, constant, count = (bank.read(n, speakers) for n in ("linear", "constant", "pieces"))
-        rank = linear.shape[1]
-        quadratic = rank - 1 + count.clip(1, MOST_PIECES)
-        return lambda embedded: embedded[:, :rank] @ linear.T + embedded[:, quadratic] + constant
+        return train
 
+    def stored_models(self, bank: Bank, speakers: Array) -> Array:
+        linear, constant, counts = (
+            bank.read(name, speakers) for name in ("linear", "constant", "pieces")
+        )
+        return two_covariance.models(linear, constant, self._trusted(counts), self.most_pieces)
 
-def _vectors(shared: Parameters, offsets: Offsets) -> Array:
-    """(pieces, rank), with unit variance within a speaker."""
-    reduced = (offsets.means(RELEVANCE) - shared["mean"]) @ shared["projection"]
-    vectors: Array = unit(reduced) * shared["length"]
-    return vectors
-
-
-def _predictive(between: Array, count: Array) -> tuple[Array, Array]:
-    """Given `count` pieces: the trust in their mean, and the variance of the speaker's next."""
-    trusted = count.clip(1, MOST_PIECES)[:, None]
-    uncertainty = between / (trusted * between + 1)
-    return trusted * uncertainty, 1 + uncertainty
-
-
-def _scatter(vectors: Array, owners: Array) -> tuple[Array, Array]:
-    """Each speaker's mean, and the covariance round those means."""
-    centres = by_speaker(vectors, owners) / np.bincount(owners)[:, None]
-    residuals = vectors - centres[owners]
-    within = residuals.T @ residuals / max(1, len(vectors) - len(centres))
-    return centres, within + LEAST_VARIANCE * np.eye(len(within))
+    def _trusted(self, counts: Array) -> Array:
+        trusted: Array = np.rint(counts).clip(1, self.most_pieces)
+        return trusted

@@ -34,7 +34,7 @@ def extract(
     an utterance that cannot be analysed is kept with no vectors, and counts as a failure in tests.
     """
     corpus = read_corpus(data, allow_commands=allow_commands)
-    recordings = by_recording(corpus)
+    recordings, front_end = by_recording(corpus), front_end.ready()
     if native_rate:
         front_end = replace(front_end, rate=_first_rate(recordings) or front_end.rate)
     config = {"front_end": front_end.describe(), "data": os.fspath(data), "channel": channel}
@@ -43,8 +43,9 @@ def extract(
         recordings = recordings[shard.cut(len(recordings), "recordings")]
     parts = map_utterances(
         recordings,
-        lambda _, samples, _rate: front_end.extract(samples),
-        rate=front_end.rate,
+        lambda _, samples, rate: front_end.of_recording(samples, rate),
+        rate=front_end.rates,
+        threads=not front_end.forks,
         channel=channel,
         jobs=jobs,
         label="extract",

@@ -1,11 +1,11 @@
-"""The background model: one mixture for everybody's speech, cut into pieces of a few seconds."""
+"""The universal background model (UBM): one Gaussian mixture for everybody's speech."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sidtool.arrays import Array
+from sidtool.arrays import Array, spread
 from sidtool.features.dynamics import delta
 from sidtool.models.base import Parameters, Speech
 from sidtool.models.em import Em
@@ -13,15 +13,14 @@ from sidtool.models.gaussian import Mixture
 from sidtool.settings import inherited, setting
 
 PIECE_FRAMES = 300
-SAMPLE_FRAMES = 64_000
 SAMPLE_SPEAKERS = 700  # Of a larger population, a random choice trains the shared parts.
 EM_FRAMES_PER_MIXTURE = 300
 FEWEST_MIXTURES = 16
 
 
 @dataclass(frozen=True, kw_only=True)
-class Background(Em):
-    """The settings of the background model, for the back ends that rest on one to inherit."""
+class Ubm(Em):
+    """The settings of the UBM, for the back ends that rest on one to inherit."""
 
     mixtures: int = inherited(Em, "mixtures", 64)
     iterations: int = inherited(Em, "iterations", 7)
@@ -29,6 +28,7 @@ class Background(Em):
     variance_floor: float = inherited(Em, "variance_floor", 0.2)
     frames_per_mixture: int = inherited(Em, "frames_per_mixture", 400)
     delta_columns: int = setting(41, "Append the deltas of this many first columns.", least=0)
+    sample_frames: int = setting(64_000, "Frames that the UBM is fitted on.", least=1, option=False)
 
     def extended(self, vectors: Array) -> Array:
         """float32 vectors with the deltas that the model appends."""
@@ -36,18 +36,18 @@ class Background(Em):
         return np.hstack([frames, delta(frames[:, : self.delta_columns])])
 
     def frames(self, shared: Parameters, vectors: Array) -> Array:
-        """The vectors as the background mixture sees them: extended and standardised."""
+        """The vectors as the UBM sees them: extended and standardised."""
         frames = self.extended(vectors)
         frames -= shared["centre"]
         frames *= shared["scale"]
         return frames
 
-    def fit_background(
+    def fit_ubm(
         self, population: Sequence[Speech], random: "np.random.Generator"
     ) -> tuple[Parameters, Array]:
         """The mixture with its standardisation, and a sample of everyone's frames in its units."""
         speakers = sample_speakers(population, random)
-        share = -(-SAMPLE_FRAMES // len(speakers))
+        share = -(-self.sample_frames // len(speakers))
         parts = []
         for speaker in speakers:
             chosen = spread(list(pieces(population[speaker])), 2 + 2 * share // PIECE_FRAMES)
@@ -72,7 +72,7 @@ class Background(Em):
 
 
 def mixture_of(shared: Parameters) -> Mixture:
-    """The background mixture among a back end's shared parts."""
+    """The UBM among a back end's shared parts."""
     return Mixture(shared["weights"], shared["means"], shared["variances"])
 
 
@@ -91,10 +91,3 @@ def pieces(speech: Speech, size: int = PIECE_FRAMES) -> Iterator[Array]:
     """Each utterance, cut into equal pieces of about `size` frames."""
     for utterance in speech:
         yield from np.split(utterance, piece_edges(len(utterance), size)[1:-1])
-
-
-def spread(items: list[Array], count: int) -> list[Array]:
-    """At most `count` of `items`, evenly spaced."""
-    if len(items) <= count:
-        return items
-    return [items[i * len(items) // count] for i in range(count)]
