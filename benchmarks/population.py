@@ -7,7 +7,7 @@ time and memory only, never accuracy.
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -15,13 +15,13 @@ import numpy as np
 
 from benchmarks.measure import sidtool
 from sidtool.archive.base import create
-from sidtool.archive.models import store_models
 from sidtool.archive.people import PeopleArchive, store_people
-from sidtool.arrays import blocks
+from sidtool.arrays import Array
 from sidtool.corpus.datadir import write_datadirs
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import by_speaker
 from sidtool.models.base import Bank
+from sidtool.recognition import enrollment
 from sidtool.report.markdown import table
 from sidtool.steps import enroll
 from sidtool.tables import concatenate, take, text
@@ -29,7 +29,6 @@ from sidtool.tables import concatenate, take, text
 PEOPLE = 100_000
 REAL = 200
 FILES_EACH = 8
-BLOCK = 2000
 
 
 def people(data: Path, work: Path) -> None:
@@ -37,7 +36,7 @@ def people(data: Path, work: Path) -> None:
     speakers = list(by_speaker(read_corpus(data / "enroll")).values())
     real = [one for own in speakers[:REAL] for one in own]
     write_datadirs({work / "real": real, work / "new": speakers[REAL]})
-    with patch.object(enroll, "MOST_REFITTED", 0):  # Frozen, as so large an archive would be.
+    with patch.object(enrollment, "MOST_KEPT", 0):  # Frozen, as so large an archive would be.
         enroll.enroll(work / "real", work / "real.h5")
     archive = work / "people.h5"
     _generate(work / "real.h5", archive)
@@ -61,30 +60,42 @@ def people(data: Path, work: Path) -> None:
 
 def _generate(source: Path, target: Path) -> None:
     random = np.random.default_rng(0)
-    with PeopleArchive(source) as real, create(target, "models", real.config) as file:
-        bank, extra = real.bank.take(np.arange(REAL)), PEOPLE - REAL
-        names = text(f"generated{number:06}" for number in range(extra))
-        speakers = take(real.speakers, np.zeros(extra, int)) | {"id": names}
-        sources = take(real.sources, np.zeros(extra * FILES_EACH, int)) | {
+    with PeopleArchive(source) as archive:
+        real, extra = archive.people(None), PEOPLE - REAL
+        bank, names = real.bank.take(np.arange(REAL)), text(f"~{n:06}" for n in range(extra))
+        parents = np.hstack(
+            [np.tile(np.arange(REAL), (2, 1)), random.integers(REAL, size=(2, extra))]
+        )
+        recordings = take(real.recordings, np.zeros(extra * FILES_EACH, int)) | {
             "speaker": np.repeat(names, FILES_EACH),
             "audio": text(f"{number:032x}" for number in range(extra * FILES_EACH)),
         }
-
-        def banks() -> Iterator[Bank]:
-            yield bank
-            for block in blocks(extra, BLOCK):
-                one, other = map(bank.take, random.integers(REAL, size=(2, len(names[block]))))
-                for name in one.arrays:
-                    if (rows := one.read(name)).ndim > 1:
-                        rows[:, ::2] = other.read(name)[:, ::2]
-                yield one
-
-        store_models(
-            file,
-            columns=real.columns,
-            shared=real.shared,
-            speakers=concatenate([real.speakers, speakers]),
-            sources=concatenate([real.sources, sources]),
-            banks=banks(),
+        arrays = {name: _Mixed(bank.read(name), parents) for name in bank.arrays}
+        generated = replace(
+            real,
+            speakers=take(real.speakers, parents[0])
+            | {"id": np.append(real.speakers["id"], names)},
+            bank=Bank(arrays, np.arange(PEOPLE + 1)),
+            kin=np.arange(PEOPLE),
+            rivals=[replace(one, cohorts=one.cohorts[parents[0]]) for one in real.rivals],
+            recordings=concatenate([real.recordings, recordings]),
         )
-        store_people(file, real.thresholds)
+        with create(target, "models", archive.config) as file:
+            store_people(file, generated)
+
+
+@dataclass(frozen=True)
+class _Mixed:
+    """Rows that each take every second number from either of two `parents`."""
+
+    rows: Array
+    parents: Array
+
+    def __len__(self) -> int:
+        return int(self.parents.shape[1])
+
+    def __getitem__(self, people: slice, /) -> Array:
+        mixed: Array = self.rows[self.parents[0, people]]
+        if mixed.ndim > 1:
+            mixed[:, ::2] = self.rows[self.parents[1, people], ::2]
+        return mixed

@@ -1,3 +1,41 @@
-"""Speaker identification for large populations on telephone speech."""
+"""Tell who is speaking: among a few people or thousands, on the telephone or in a room."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from sidtool.errors import SidtoolError
+    from sidtool.recognition.answers import Candidate, Comparison, Identification, Verification
+    from sidtool.recognizer import Recognizer, compare
+    from sidtool.steps.enroll import Enrollment, enroll
+
+__all__ = [
+    "Candidate",
+    "Comparison",
+    "Enrollment",
+    "Identification",
+    "Recognizer",
+    "SidtoolError",
+    "Verification",
+    "compare",
+    "enroll",
+]
+_HOMES = {  # Each is imported when it is first used, so that `sidtool --help` stays quick.
+    "errors": ("SidtoolError",),
+    "recognition.answers": ("Candidate", "Comparison", "Identification", "Verification"),
+    "recognizer": ("Recognizer", "compare"),
+    "steps.enroll": ("Enrollment", "enroll"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -14,11 +14,12 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from functools import lru_cache
 from multiprocessing import get_context, parent_process
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from sidtool.cores import usable_cores
 from sidtool.errors import SidtoolError
@@ -30,6 +31,34 @@ AHEAD = 3  # Items for each worker that may be started before their results are 
 HEAP_BYTES = 30 << 20  # Just under the most that glibc adapts to.
 
 _worker = threading.local()
+
+
+class _OneBlasThread:
+    """While any thread is inside it, matrix products use one core; then all is as it was."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._restore = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._restore.enter_context(_libraries(len(sys.modules)).limit(limits=1))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._restore.close()
+
+
+@lru_cache(maxsize=1)
+def _libraries(_modules: int) -> ThreadpoolController:
+    """The search for them takes a millisecond, and only an import can add one."""
+    return ThreadpoolController()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 def ordered_map(
@@ -57,7 +86,7 @@ def ordered_map(
     # Forked processes scale best; threads serve where forking is not safe.
     forks = sys.platform == "linux" and not threads
     pool = _serial if workers < 2 else _processes if forks else _threads
-    with threadpool_limits(1), closing(pool(function, items, workers)) as results:
+    with one_blas_thread, closing(pool(function, items, workers)) as results:
         if label and sys.stderr.isatty():
             from tqdm import tqdm
 

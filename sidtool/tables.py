@@ -1,6 +1,6 @@
 """Labels of utterances, speakers and trials, as named columns of one length."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,11 @@ def take(table: Mapping[str, Array], rows: Any) -> Table:
 def concatenate(tables: Sequence[Mapping[str, Array]]) -> Table:
     """The rows of all `tables`, one after another."""
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
+def among(column: Array, wanted: Collection[Any]) -> Array:
+    """Which of a column's values are `wanted`."""
+    return np.fromiter((value in wanted for value in column), bool, len(column))
 
 
 def positions(column: Array, wanted: Iterable[Any]) -> Array:

@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.archive.world",
     "tests.fixtures.archives",
     "tests.fixtures.chain",
+    "tests.fixtures.people",
     "tests.fixtures.voices",
 ]
 
@@ -21,6 +22,16 @@ ROOT = Path(__file__).resolve().parent.parent
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_download(tmp_path_factory):
+    """A test that wants a speaker network names one, and the user's own cache stays as it is."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SIDTOOL_NETWORK", "none")
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        yield
 
 
 @dataclass

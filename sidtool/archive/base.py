@@ -19,7 +19,7 @@ from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, atomic_file
 from sidtool.tables import Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CHUNK_BYTES = 1 << 18
 COPY_BYTES = 1 << 24
 
@@ -146,6 +146,7 @@ class Archive:
                 f"{self.path}: a {attributes['kind']} archive, where a {self.kind} archive is "
                 "needed; check the order of the arguments"
             )
+        self.format_version = int(attributes["format_version"])
         members = members_of(self.file, self.file.id.get_filesize())
         self.config: Config = json.loads(attributes["config"])
         _check_config(self.config, self.config_keys)
@@ -202,7 +203,7 @@ def create(
     A `private` one, such as one of people's voices, can be read by its owner alone, unless it
     replaces an archive that others could read.
     """
-    _refuse_to_destroy(path, kind, replace_people)
+    refuse_to_destroy(path, kind, replace_people)
     with atomic_file(path, private=private, lock=not _hdf5_insists_on_locks()) as draft, _writing():
         file = _new_file(draft)
         try:
@@ -278,7 +279,7 @@ def copy_rows(source: h5py.Dataset, group: h5py.Group, name: str) -> None:
         append(group, name, source[rows])
 
 
-def _refuse_to_destroy(path: StrPath, kind: str, replace_people: bool) -> None:
+def refuse_to_destroy(path: StrPath, kind: str, replace_people: bool = False) -> None:
     """A slip in the arguments must not cost a recording, another step's work or enrolled people."""
     if not os.path.isfile(path) or not os.path.getsize(path):
         return

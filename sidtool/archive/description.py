@@ -22,6 +22,7 @@ class Command(StrEnum):
     NORMALISE = "normalise"
     FUSE = "fuse"
     IMPORT = "import"
+    COMPARE = "compare"
 
 
 # Version 0.1.0 did not store the command. The first of these keys that is present gives it.

@@ -18,3 +18,14 @@ def open_any(path: StrPath) -> Archive:
     if kind not in KINDS:
         raise SidtoolError(f"{path}: an archive of unknown kind {kind!r}; upgrade sidtool")
     return KINDS[kind](path, allow_shard=True)
+
+
+def open_models(path: StrPath) -> ModelArchive:
+    """Models to score with: from `train`, or people from `enroll`."""
+    archive = ModelArchive(path)
+    if "people" not in archive.file or archive.format_version == 1:  # Those are plain models too.
+        return archive
+    archive.file.close()
+    from sidtool.archive.people import PeopleArchive
+
+    return PeopleArchive(path)

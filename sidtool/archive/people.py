@@ -1,35 +1,37 @@
-"""Archives of people: a models archive with what `enroll` needs to grow it, and a threshold."""
+"""Archives of people: a models archive with all that `enroll` needs to change it."""
 
-import fcntl
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 
 import h5py
+import numpy as np
 
-from sidtool.archive.base import append, check_rows, read, write
-from sidtool.archive.models import ModelArchive
-from sidtool.archive.pieces import FeatureView
-from sidtool.arrays import Array, offsets_of
-from sidtool.decision.threshold import LOG_HAZARDS
+from sidtool import networks
+from sidtool.archive import migration
+from sidtool.archive.base import Config, read, write
+from sidtool.archive.models import ModelArchive, store_bank, store_models
+from sidtool.arrays import Array, blocks
+from sidtool.decision.threshold import Strictness
 from sidtool.errors import SidtoolError
-from sidtool.features import FRONT_ENDS
 from sidtool.features.stack import Stack
-from sidtool.files import StrPath
-from sidtool.models.fusion import Fusion
-from sidtool.tables import Table
+from sidtool.models.base import Bank, Scorer, ScoreType
+from sidtool.recognition.model import Model
+from sidtool.recognition.people import RECORDING_COLUMNS, People, is_background
+from sidtool.recognition.population import Population
+from sidtool.recognition.rivals import Rivals
+from sidtool.recognition.scorers import stack_scorer
+from sidtool.recognition.summaries import Band
 
-KEPT_LABELS = ("id", "speaker", "gender", "region", "audio", "start", "end", "turn")
-"""The kept pieces: `audio`, `start` and `end` are those of the utterance that a piece is from,
-and its pieces are given up from the highest `turn` down when room runs short."""
+log = logging.getLogger(__name__)
+
+RIVALS = ("rivals", "background")  # Groups under `people`; the second may be absent.
+COPY_VOICES = 1024
 
 
 class PeopleArchive(ModelArchive):
-    """Its group `people` holds `thresholds` and, until the shared parts freeze, `kept` features.
-
-    Its configuration adds `score_type` and `false_accept`.
-    """
+    """One of format 1 is migrated as it is read."""
 
     def check_contents(self) -> None:
         super().check_contents()
@@ -37,64 +39,108 @@ class PeopleArchive(ModelArchive):
             raise SidtoolError(
                 f"{self.path}: models from `train`, not people from `enroll`; use it with `score`"
             )
-        front_end, fusion = FRONT_ENDS.build(self.config["front_end"]), self.back_end
-        self.thresholds = read(self.file["people/thresholds"])
-        self.false_accept = float(self.config["false_accept"])
-        self.frozen = "kept" not in self.file["people"]
-        if not isinstance(front_end, Stack) or not isinstance(fusion, Fusion):
-            raise ValueError("it is not the system of `enroll`")
-        if self.thresholds.shape != LOG_HAZARDS.shape:
-            raise ValueError("its thresholds are incomplete")
-        self.front_end, self.fusion = front_end, fusion
-        if not self.frozen:
-            kept = self.file["people/kept"]
-            labels = {name: kept["utterances"][name] for name in KEPT_LABELS}
-            check_rows(read(kept["offsets"]), labels, kept["vectors"])
-
-    def kept(self) -> FeatureView:
-        """The features from which the shared parts are fitted again."""
-        kept, labels = self.file["people/kept"], self.table("people/kept/utterances")
-        vectors = self.rows("people/kept/vectors")
-        return FeatureView(self.path, vectors, read(kept["offsets"]), labels, self.columns)
-
-
-def store_people(file: h5py.File, thresholds: Array) -> None:
-    """Make a new models archive one of people."""
-    write(file, "people", {"thresholds": thresholds})
-
-
-def store_kept(file: h5py.File, labels: Table, counts: Array, vectors: Iterable[Array]) -> None:
-    """Add the kept pieces: their labels and lengths, and their int8 rows some at a time."""
-    kept = file.create_group("people/kept")
-    for rows in vectors:
-        append(kept, "vectors", rows)
-    write(kept, "offsets", offsets_of(counts))
-    write(kept, "utterances", labels)
-
-
-@contextmanager
-def sole_writer(target: StrPath) -> Iterator[None]:
-    """Wait until no other run is changing `target`, and keep others out during the block."""
-    path = Path(target).resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    lock = path.with_name(f".{path.name[:50]}.lock")
-    while True:
-        with lock.open("ab") as file:
-            with suppress(OSError):  # Without locks, `version_of` still tells of another run.
-                fcntl.flock(file, fcntl.LOCK_EX)
-            if not os.fstat(file.fileno()).st_nlink:  # The run before removed this one.
-                continue
-            try:
-                yield
-            finally:
-                lock.unlink(missing_ok=True)
+        self.strictness = Strictness(self.config["false_accept"], self.config.get("threshold"))
+        if self.format_version == 1:
+            migration.check(self)
             return
+        self._model = Model.described(self.config["back_end"], self.shared)
+        self._kin = read(self.file["people/kin"])
+        self._rivals = [self._read_rivals(name) for name in RIVALS if name in self.file["people"]]
+        self._heard = None
+        if "heard" in self.file["people"]:
+            recordings = {name: self.file["sources"][name] for name in RECORDING_COLUMNS}
+            self._heard = self.bank_in("people/heard", recordings)
+        shapes = {self._kin.shape, *(one.cohorts.shape[:1] for one in self._rivals)}
+        labels = {"seconds", *self._model.ensemble.labels}
+        if shapes != {(len(self.bank),)} or not self._rivals or labels - set(self.bank.arrays):
+            raise ValueError("its people do not fit its models")
+        if not len(self.bank) or not set(self.bank.counts.tolist()) <= {1, len(Band)}:
+            raise ValueError("its people have no voices")
+
+    @cached_property
+    def population(self) -> Population:
+        """The voices, with a model whose network has not been looked for."""
+        if self.format_version == 1:
+            return migration.population(self)
+        return Population(self._model, self.bank, self._kin, self._rivals)
+
+    def ready(self, network: networks.Choice) -> Population:
+        """The voices, with a model that can hear speech."""
+        stored = self.population
+        model = self._with_network(stored.model, network)
+        return Population(model, stored.bank, stored.kin, stored.rivals)
+
+    def people(self, network: networks.Choice) -> People:
+        """Everything, with a model that can hear speech."""
+        if self.format_version == 1:
+            found = migration.people(self)
+        else:
+            stored = (self.speakers, self.bank, self._kin, self._rivals, self.sources, self._heard)
+            found = People(self._model, *stored)
+        return replace(found, model=self._with_network(found.model, network))
+
+    def scorer(self, speakers: Array | None = None) -> Scorer:
+        if self.population.model.fingerprint:
+            raise SidtoolError(
+                f"{self.path}: its speaker network must hear audio, not features; give `score` the "
+                "corpus itself, or enroll again with --network none"
+            )
+        return stack_scorer(self.population, speakers)
+
+    def _with_network(self, model: Model, choice: networks.Choice) -> Model:
+        if model.fingerprint:
+            try:
+                return model.using(networks.matching(model.fingerprint, choice))
+            except SidtoolError as error:
+                raise SidtoolError(f"{self.path}: {error}") from None
+        if choice and networks.named(choice) != networks.NONE:
+            log.warning(
+                "%s: it was made without a speaker network, and uses none; to gain one, enroll "
+                "the audio into a new archive",
+                self.path,
+            )
+        return model
+
+    def _read_rivals(self, name: str) -> Rivals:
+        group = self.file["people"][name]
+        kin, cohorts, levels = (read(group[key]) for key in ("kin", "cohorts", "levels"))
+        if cohorts.shape[1:] != (len(Band), 3) or levels.shape != (len(Band),):
+            raise ValueError("its rivals are incomplete")
+        return Rivals(self.bank_in(f"people/{name}", {"kin": kin}), kin, cohorts, levels)
 
 
-def version_of(path: StrPath) -> tuple[int, int] | None:
-    """A value that changes when `path` is replaced; None if there is nothing in it."""
-    with suppress(FileNotFoundError):
-        status = os.stat(path)
-        if status.st_size:
-            return status.st_ino, status.st_mtime_ns
-    return None
+def config_of(people: People, strictness: Strictness) -> Config:
+    """What an archive says of these people."""
+    voices = set(people.recordings["speaker"])
+    return {
+        "front_end": Stack().describe(),  # What `score` takes instead of audio, with no network.
+        "back_end": people.model.describe(),
+        "seed": 0,
+        "score_type": ScoreType.CALIBRATED,
+        "false_accept": strictness.false_accept,
+        "threshold": strictness.threshold,
+        "frozen": people.heard is None,
+        "background_voices": int(is_background(voices).sum()),
+    }
+
+
+def store_people(file: h5py.File, people: People) -> None:
+    """Fill a new models archive."""
+    store_models(
+        file,
+        columns=Stack().columns(),
+        shared=people.model.arrays(),
+        speakers=people.speakers,
+        sources=people.recordings,
+        banks=_in_parts(people.bank),
+    )
+    write(file, "people", {"kin": people.kin})
+    for name, rivals in zip(RIVALS, people.rivals, strict=False):
+        write(file["people"], name, {n: getattr(rivals, n) for n in ("kin", "cohorts", "levels")})
+        store_bank(file["people"][name], _in_parts(rivals.bank))
+    if people.heard is not None:
+        store_bank(file.create_group("people/heard"), _in_parts(people.heard))
+
+
+def _in_parts(bank: Bank) -> Iterator[Bank]:
+    return (bank.take(np.arange(len(bank))[part]) for part in blocks(len(bank), COPY_VOICES))

@@ -10,6 +10,7 @@ from sidtool.decision.ranking import Ranking
 from sidtool.parallel import ordered_map
 
 TASK_VECTORS = 4096
+USUAL_COLUMNS = 512  # A vector with more counts as several.
 TASK_SCORES = 1 << 20
 
 
@@ -17,5 +18,6 @@ def rank_in_parts(
     task: Callable[[range], Ranking], tests: Selection, speakers: int, jobs: int | None
 ) -> Iterator[Ranking]:
     """Run `task` over runs of trials whose vectors and scores both take bounded memory."""
-    costs = np.maximum((tests.frames + 1) / TASK_VECTORS, speakers / TASK_SCORES)
+    wide = max(1, len(tests.features.columns) / USUAL_COLUMNS)
+    costs = np.maximum((tests.frames + 1) * wide / TASK_VECTORS, speakers / TASK_SCORES)
     return ordered_map(task, batches(costs, 1), jobs=jobs, label="score")

@@ -20,6 +20,8 @@ COMMANDS = {  # Each is the `command` of the module of that name, imported only 
     "Everyday use": {
         "enroll": "Add people to an archive of known voices.",
         "identify": "Say who is speaking in recordings.",
+        "verify": "Say whether recordings are of one enrolled person.",
+        "compare": "Say whether two recordings are of one person.",
     },
     "Corpora": {
         "prepare": "Make data directories from a known corpus.",

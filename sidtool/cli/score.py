@@ -25,6 +25,7 @@ from sidtool.steps.score import score
 )
 @click.option("--trials", metavar="FILE", help="Score only the pairs in this Kaldi trial list.")
 @options.allow_overlap
+@options.network
 @options.audio
 @options.shard
 @options.jobs

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Generic, TypeVar
@@ -118,10 +118,18 @@ def raise_or_skip(
     A shard need have none that is usable, since the other shards may.
     """
     unusable, doubled = problems_of(processed)
-    if not skip_bad or (not is_shard and all(item.problem for item in processed)):
-        raise_all(unusable, "no utterance is usable" if skip_bad else "--skip-bad goes on without")
+    if skip_bad and not is_shard and all(item.problem for item in processed):
+        raise_all(unusable, "no utterance is usable")
+    raise_unless_skipped(unusable, skip_bad=skip_bad)
     raise_all(doubled)
-    for problem in unusable:
+
+
+def raise_unless_skipped(problems: Iterable[str | None], *, skip_bad: bool) -> None:
+    """Raise for the problems that are not empty; with `skip_bad`, only warn of each."""
+    found = list(dict.fromkeys(filter(None, problems)))
+    if not skip_bad:
+        raise_all(found, "--skip-bad goes on without")
+    for problem in found:
         log.warning("skipped %s", problem)
 
 

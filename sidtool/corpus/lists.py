@@ -94,7 +94,7 @@ def read_table(path: StrPath, form: str, problems: list[str]) -> Listing:
     for line, origin in read_lines(path):
         key, *fields = line.split(None, splits)
         if len(fields) not in widths:
-            problems.append(_misshapen(origin, form, line))
+            problems.append(misshapen(origin, form, line))
             table.unread.add(key)
         elif key in table:
             problems.append(f"{origin}: duplicate key {key!r}, also at {table[key][1]}; keep one")
@@ -132,7 +132,7 @@ def _read_pairs(path: StrPath, form: str, width: int) -> list[tuple[Trial, float
             speaker, test, *rest = fields if is_target is None else fields[:-1]
             (score,) = map(float, rest if width > 2 else [*rest, "0"])
         except ValueError:
-            problems.append(_misshapen(origin, form, line))
+            problems.append(misshapen(origin, form, line))
             continue
         if not abs(score) < MAX_SCORE:
             problems.append(f"{origin}: the score {rest[0]} is out of range; correct it")
@@ -165,5 +165,5 @@ def raise_for_lists(problems: Sequence[str], remedy: str = "") -> None:
     raise_all(condensed(problems), remedy, count=len(problems))
 
 
-def _misshapen(origin: str, form: str, line: str) -> str:
+def misshapen(origin: str, form: str, line: str) -> str:
     return f"{origin}: expected `{form}`, separated by spaces or tabs, but found {line[:80]!r}"

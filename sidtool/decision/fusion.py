@@ -45,7 +45,7 @@ def learn_weighting(targets: Array, impostors: Array, start: Array | None = None
     sizes = [len(targets), len(impostors)]
     labels = np.repeat([1 - 1 / (sizes[0] + 2), 1 / (sizes[1] + 2)], sizes)
     shares = np.repeat([1.0, (1 - TARGET_PRIOR) / TARGET_PRIOR * sizes[0] / sizes[1]], sizes)
-    solution = _logistic_regression(design, labels, shares, penalty)
+    solution = logistic_regression(design, labels, shares, penalty)
     weights = (solution[:-2] + solution[-2]) * scale
     prior_odds = np.log(TARGET_PRIOR / (1 - TARGET_PRIOR))
     return Weighting(weights, float(solution[-1] - prior_odds - centre @ weights))
@@ -65,7 +65,7 @@ def ranked(count: int, trials: Array, candidates: Array, scores: Array) -> Ranki
     return Ranking(offsets, candidates[order], scores[order])
 
 
-def _logistic_regression(design: Array, labels: Array, shares: Array, penalty: Array) -> Array:
+def logistic_regression(design: Array, labels: Array, shares: Array, penalty: Array) -> Array:
     """Newton's method, with step halving, on the weighted and penalised cross-entropy."""
 
     def cost(solution: Array) -> float:

@@ -1,44 +1,52 @@
-"""The score above which a name is given, from the scores that strangers got."""
+"""The score above which a name is given, for a false-accept rate and a head count."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
 from sidtool.arrays import Array
 from sidtool.errors import SettingError
 
+FALSE_ACCEPT = 5.0
 LOG_HAZARDS = np.linspace(-25, 3, 281)
 """Where a threshold curve is sampled. If each of n enrolled speakers takes a stranger for himself
 with hazard h, the stranger is named with probability 1 - exp(-n h); so one curve serves any n."""
 
-TAIL = 0.2  # The highest scores, whose fall is taken to be exponential.
-CAUTION = 20.0  # Deviations added, over the pairs of voices heard: a few may hold no close pair.
-MOST_CAUTION = 0.6
 
+@dataclass(frozen=True)
+class Strictness:
+    """The percentage of strangers that may be accepted, unless a `threshold` is given outright."""
 
-def threshold_curve(best: Array, *, candidates: float, strangers: int) -> Array:
-    """The threshold at each of `LOG_HAZARDS`.
+    false_accept: float = FALSE_ACCEPT
+    threshold: float | None = None
 
-    `best` holds each stranger trial's best score among that many `candidates`; the trials came
-    from that many different `strangers`.
-    """
-    named = -np.expm1(-candidates * np.exp(LOG_HAZARDS))
-    knee = np.quantile(best, 1 - TAIL)
-    decay = (best[best >= knee] - knee).mean()
-    curve = np.where(
-        named < TAIL, knee + decay * np.log(TAIL / named), np.quantile(best, 1 - named)
-    )
-    pairs = strangers * (strangers - 1) / 2
-    cautious: Array = curve + best.std() * min(CAUTION / pairs, MOST_CAUTION)
-    return cautious
+    def __post_init__(self) -> None:
+        if not isinstance(self.false_accept, Real) or not 0 < self.false_accept < 100:
+            raise SettingError(
+                f"`false_accept` is in percent, above 0 and below 100, not {self.false_accept!r}"
+            )
+        if self.threshold is not None and not (
+            isinstance(self.threshold, Real) and math.isfinite(self.threshold)
+        ):
+            raise SettingError(f"`threshold` must be a finite number, not {self.threshold!r}")
+
+    def given(self, false_accept: float | None, threshold: float | None) -> "Strictness":
+        """With whichever of the two a user chose."""
+        if false_accept is not None and threshold is not None:
+            raise SettingError("`threshold` replaces `false_accept`; give only one of them")
+        if threshold is not None:
+            return Strictness(self.false_accept, threshold)
+        return self if false_accept is None else Strictness(false_accept)
+
+    def level(self, for_rate: Callable[[float], float]) -> float:
+        """The threshold, given the function that finds one for a false-accept rate."""
+        return for_rate(self.false_accept) if self.threshold is None else self.threshold
 
 
 def threshold_at(curve: Array, *, false_accept: float, enrolled: int) -> float:
     """The threshold that names `false_accept` percent of strangers' trials."""
-    check_false_accept(false_accept)
     hazard = -np.log1p(-false_accept / 100) / enrolled
     return float(np.interp(np.log(hazard), LOG_HAZARDS, curve))
-
-
-def check_false_accept(percent: float) -> None:
-    """Raise unless `percent` can be a false-accept rate."""
-    if not 0 < percent < 100:
-        raise SettingError(f"`false_accept` is in percent, above 0 and below 100, not {percent:g}")

@@ -1,25 +1,19 @@
 """From another program's `speaker test score` lines to a score archive."""
 
-import logging
 import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from sidtool.archive.description import Command, ScoreDescription
-from sidtool.archive.scores import write_scores
-from sidtool.archive.trial_lists import listed_truth, targets_column
+from sidtool.archive.pair_scores import write_pair_scores
 from sidtool.corpus.datadir import read_speakers
 from sidtool.corpus.lists import Trial, raise_for_lists, read_scored_trials, read_trials
 from sidtool.corpus.utterance import Utterance
-from sidtool.decision.fusion import ranked
 from sidtool.decision.ranking import Coverage
-from sidtool.errors import SidtoolError, counted
+from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import ScoreType
-from sidtool.tables import Table, positions, text
-
-log = logging.getLogger(__name__)
 
 
 def import_scores(
@@ -35,41 +29,14 @@ def import_scores(
     if trials is not None:
         scored = _listed(scored, read_trials(trials), source)
     pairs = [pair for pair, _ in scored]
-    tests = _tests(pairs, source, utt2spk)
-    ordered = sorted(tests.values(), key=lambda one: one.id)
-    ids, speakers = text(one.id for one in ordered), text(sorted({one.speaker for one in pairs}))
-    rows = positions(ids, [tests[pair.test].id for pair in pairs])
-    models = positions(speakers, [pair.speaker for pair in pairs])
-    is_target, contradicted = listed_truth(pairs, [tests[pair.test].speaker for pair in pairs])
-    table: Table = {
-        name: text(getattr(one, name) for one in ordered)
-        for name in ("id", "speaker", "gender", "region")
-    }
-    table["frames"] = np.ones(len(ids), np.int64)  # Not known, but 0 would mean skipped.
-    unnamed = is_target & (table["speaker"][rows] == "")
-    table["speaker"][rows[unnamed]] = speakers[models[unnamed]]
-    names_suffice = np.array_equal(is_target, table["speaker"][rows] == speakers[models])
-    if not names_suffice:
-        table |= targets_column(models[is_target], rows[is_target], len(ids))
-    is_search = names_suffice and len(pairs) == len(ids) * len(speakers)
-    nothing, zeros = np.full(len(ids), "", object), np.zeros(len(ids))
-    unknown = np.full(len(speakers), "", object)
-    write_scores(
-        output,
-        ScoreDescription(
-            command=Command.IMPORT,
-            score_type=ScoreType.NORMALISED,
-            coverage=Coverage.ALL if is_search else Coverage.TRIAL_LIST,
-            contradicted=contradicted,
-            notes={"data": os.fspath(source), "trials": trials and os.fspath(trials)},
-        ),
-        trials=table,
-        utterances={"trial": ids, "id": ids, "audio": nothing, "start": zeros, "end": zeros},
-        speakers={"id": speakers, "gender": unknown, "region": unknown},
-        rankings=[ranked(len(ids), rows, models, np.array([score for _, score in scored]))],
+    about = ScoreDescription(
+        command=Command.IMPORT,
+        score_type=ScoreType.NORMALISED,
+        coverage=Coverage.TRIAL_LIST,
+        notes={"data": os.fspath(source), "trials": trials and os.fspath(trials)},
     )
-    sizes = map(counted, (len(speakers), len(ids), len(pairs)), ("speaker", "trial", "score"))
-    log.info("%s: %s", source, ", ".join(sizes))
+    scores = np.array([score for _, score in scored])
+    write_pair_scores(output, about, pairs, scores, _tests(pairs, source, utt2spk))
 
 
 def _listed(

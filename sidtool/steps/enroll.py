@@ -1,55 +1,53 @@
-"""From a corpus of known people to the archive that `identify` uses; and growing that archive."""
+"""From a corpus of known people to the archive that `identify` uses; and changing that archive."""
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 
-import h5py
-import numpy as np
-
-from sidtool.archive.base import Config, create
-from sidtool.archive.models import store_models
-from sidtool.archive.people import PeopleArchive, sole_writer, store_kept, store_people, version_of
-from sidtool.archive.training import TASK_VECTORS, fit_speakers
-from sidtool.archive.utterance_selection import Selection
-from sidtool.arrays import Array, blocks
-from sidtool.corpus.reader import read_corpus
+from sidtool import networks
+from sidtool.archive.base import FORMAT_VERSION, create
+from sidtool.archive.intake import Intake, places_of
+from sidtool.archive.locking import sole_writer, version_of
+from sidtool.archive.people import PeopleArchive, config_of, store_people
+from sidtool.corpus.audio import read_audio
+from sidtool.corpus.names import Spellings, checked, read_flat
+from sidtool.corpus.reader import describe, read_corpus
 from sidtool.corpus.utterance import Utterance, by_speaker
-from sidtool.decision.threshold import check_false_accept
+from sidtool.decision.threshold import Strictness
 from sidtool.errors import SidtoolError, raise_all, some
-from sidtool.features.stack import FRAMES_PER_SECOND, Stack
-from sidtool.files import StrPath
-from sidtool.models.base import Bank, ScoreType
-from sidtool.models.fusion import ISV_MEMBERS, Fusion
-from sidtool.parallel import ordered_map
-from sidtool.steps.calibrate import FEWEST_VOICES, calibrate
-from sidtool.steps.gather import LENDER, MOST_FRAMES, Gathered, among, is_lender, lent
-from sidtool.tables import concatenate, positions, take
+from sidtool.files import StrPath, refuse_read_only
+from sidtool.parallel import one_blas_thread
+from sidtool.recognition.enrollment import enrolled
+from sidtool.recognition.findings import Misfile, all_one_person, misfiles, same_people
+from sidtool.recognition.model import FEWEST_VOICES, built_in
+from sidtool.recognition.people import BACKGROUND, People, is_background, scrambled
+from sidtool.recognition.rivals import MOST_RIVALS
+from sidtool.recognition.roster import Roster
+from sidtool.tables import among
 
 log = logging.getLogger(__name__)
 
-SEED = 0
-FALSE_ACCEPT = 5.0
-MOST_REFITTED = 1000  # With more people than this, the shared parts freeze.
-MOST_LENDERS = 300  # Of one background corpus.
-MANY = 100  # Voices. Fewer cannot train PLDA, but leave time for finer mixtures.
-FOR_FEW, FOR_MANY = Fusion(members=ISV_MEMBERS, mixtures=128), Fusion()
-KEPT_FRAMES = 36_000 * FRAMES_PER_SECOND  # Shared out among all the voices.
-LEAST_FRAMES = FRAMES_PER_SECOND  # Of a person.
-COPY_SPEAKERS = 2048
+LEAST_SECONDS = 1.0  # Of a person's speech.
+SHOWN_DIGITS = 12  # Of the digest that stands for a recording whose file is not at hand.
+_OFFLINE = "this archive is made without the speaker network, and will err more"
 
 
 @dataclass(frozen=True)
 class Enrollment:
-    """What a run of `enroll` did."""
+    """What a run of `enroll` did, and the mistakes that it suspects."""
 
     speakers: int  # Enrolled now.
     added: int  # People who are new.
     removed: int
     utterances: int  # Those that were new, background included.
     frozen: bool
+    moved: int = 0  # Recordings that went to another name.
+    dropped: int = 0
+    misfiled: tuple[str, ...] = ()  # Recordings that do not sound like their person.
+    doubles: tuple[tuple[str, ...], ...] = ()  # Names that sound like one person.
+    network: bool = False
 
 
 def enroll(
@@ -58,7 +56,13 @@ def enroll(
     *,
     background: StrPath | None = None,
     remove: Sequence[str] = (),
+    rename: Mapping[str, str] | None = None,
+    drop: Sequence[StrPath] = (),
+    sync: bool = False,
     false_accept: float | None = None,
+    threshold: float | None = None,
+    network: networks.Choice = None,
+    model: StrPath | None = None,
     channel: str | None = None,
     allow_commands: bool = False,
     skip_bad: bool = False,
@@ -66,161 +70,185 @@ def enroll(
 ) -> Enrollment:
     """Create the archive `people` from the corpus `data`, or add the audio that it lacks.
 
-    The people in `remove` are deleted first. `background` is a corpus of others, who help to fit
-    and calibrate the system but are never named. `false_accept` becomes the default of `identify`.
+    Args:
+        data: A folder for each person, a file for each person, or a Kaldi data directory.
+        people: The archive.
+        background: A corpus of other people. They are never named, and make look-alikes rarer.
+        remove: People to delete, before anything is added.
+        rename: Old names to new ones. A new name that is in use merges the two people.
+        drop: Recordings to forget, as files or as the digests that warnings give.
+        sync: Also drop every enrolled recording that `data` lacks.
+        false_accept: The percentage of strangers that may be named; 5 at first.
+        threshold: A log likelihood ratio to use instead of that rate.
+        network: The speaker network's file, or "none". By default it is downloaded once.
+        model: A model from `recipes/builtin/model.py` for a new archive, not the built-in one.
+        channel: The channel to use, from "0", or "mix".
+        allow_commands: Run the `wav.scp` lines that end in `|`.
+        skip_bad: Go on without unusable audio, and without people who have too little speech.
+        jobs: Workers; by default, one for each usable core.
+
+    Raises:
+        SidtoolError: For any bad input. The archive is then as it was.
     """
-    if false_accept is not None:
-        check_false_accept(false_accept)
-    corpus = [] if data is None else read_corpus(data, allow_commands=allow_commands)
-    if background is not None:
-        corpus += _lent(read_corpus(background, allow_commands=allow_commands))
-    with sole_writer(people), ExitStack() as stack:
-        version = version_of(people)
-        old = stack.enter_context(PeopleArchive(people)) if version or data is None else None
-        before = set(old.speakers["id"]) if old else set()
-        if unknown := sorted(set(remove) - before):
-            raise SidtoolError(f"{people}: {some(unknown)} not enrolled; `info` lists who is")
-        frozen = old if old and old.frozen else None
-        if frozen and background is not None:
-            raise SidtoolError(f"{people}: its shared parts are frozen; leave out --background")
-        front_end = old.front_end if old else Stack()
-        speech = Gathered(os.fspath(people), front_end, old.sources if old else None)
-        stack.enter_context(closing(speech))
-        if old and not frozen:
-            speech.add_kept(old.kept())
-        speech.forget(set(remove))
-        new = (
-            speech.add_audio(corpus, channel=channel, skip_bad=skip_bad, jobs=jobs) if corpus else 0
-        )
-        voices, staying = speech.voices(), before - set(remove)
-        added = _newcomers(corpus, voices, staying, skip_bad)
-        total = len(staying) + added
-        _require_company(people, total, len(voices) if not (frozen or remove) else None)
-        freezes = bool(frozen) or total > MOST_REFITTED
-        rate = false_accept or (old.false_accept if old else FALSE_ACCEPT)
-        if not old or new or remove or rate != old.false_accept:
-            config = dict(old.config) if old else {"front_end": front_end.describe(), "seed": SEED}
-            config |= {"false_accept": rate, "frozen": freezes}
+    Strictness().given(false_accept, threshold)
+    if sync and data is None:
+        raise SidtoolError("--sync needs the corpus that the archive is to match")
+    flat = [] if data is None else read_flat(data)
+    if flat:
+        log.info("%s: %s", data, describe(flat))
+    corpus = flat or ([] if data is None else read_corpus(data, allow_commands=allow_commands))
+    others = [] if background is None else read_corpus(background, allow_commands=allow_commands)
+    with sole_writer(people), one_blas_thread, ExitStack() as stack:
+        version, archive = version_of(people), None
+        if version or data is None:
+            archive = stack.enter_context(PeopleArchive(people))
+            if model is not None:
+                raise SidtoolError(f"{people}: it has its model already; leave out --model")
+            old = archive.people(network)
+        else:
+            old = People.nobody(built_in(networks.for_new_work(network, offline=_OFFLINE), model))
+        if others and old.heard is None:
+            raise SidtoolError(f"{people}: its voices are frozen; leave out --background")
+        roster = Roster(old)
+        _edit_names(people, roster, remove, rename or {})
+        staying = set(roster.labels)
+        corpus = Spellings(staying).respelled(corpus)
+        intake = Intake(roster, os.fspath(people), channel=channel, skip_bad=skip_bad, jobs=jobs)
+        if corpus or others:
+            intake.read(corpus + _as_background(others), sync=sync)
+        dropped = intake.dropped + sum(_drop(people, roster, one, channel) for one in drop)
+        _label(roster, corpus)
+        _require_speech(people, roster, {one.speaker for one in corpus} - staying, skip_bad)
+        before = archive.strictness if archive else Strictness()
+        strictness, now = before.given(false_accept, threshold), old
+        outdated = not archive or archive.format_version < FORMAT_VERSION
+        if outdated or roster.is_edited or strictness != before:
+            refuse_read_only(people)
+            now = enrolled(roster, jobs=jobs)
+            if len(flat) > 2 and not staying and all_one_person(now):
+                raise SidtoolError(
+                    f"{data}: its files all sound like one person, but each would be enrolled "
+                    "under its own name; give the folder above it"
+                )
+            config = config_of(now, strictness)
             with create(people, "models", config, replace_people=True, private=True) as file:
-                if frozen:
-                    _extend(file, frozen, speech, voices, set(remove), jobs)
-                else:
-                    config |= _refit(file, speech, len(voices), keep=not freezes, jobs=jobs)
+                store_people(file, now)
                 if version_of(people) != version:
                     raise SidtoolError(f"{people}: another run changed it meanwhile; run again")
-    return Enrollment(total, added, len(set(remove)), new, freezes)
-
-
-def _lent(corpus: Sequence[Utterance]) -> list[Utterance]:
-    """The background speech to use: that of `MOST_LENDERS` voices, by their scrambled names."""
-    voices = list(by_speaker(map(lent, corpus)).values())
-    return [utterance for voice in voices[:MOST_LENDERS] for utterance in voice]
-
-
-def _newcomers(
-    corpus: Sequence[Utterance], voices: Selection, staying: set[str], skip_bad: bool
-) -> int:
-    """How many people are new; an error for each of them who has too little speech."""
-    frames = dict(zip(voices.ids, voices.frames.tolist(), strict=True))
-    names = sorted({utterance.speaker for utterance in corpus} - staying)
-    new = {name: frames.get(name, 0) for name in names if not name.startswith(LENDER)}
-    if absent := [name for name, count in new.items() if skip_bad and not count]:
-        log.warning("not enrolled, since all their audio was skipped: %s", some(absent, 20))
-    raise_all(
-        [
-            f"speaker {name} has {count / FRAMES_PER_SECOND:g} s of speech, but "
-            f"{LEAST_FRAMES / FRAMES_PER_SECOND:g} s is the least; give more or leave them out"
-            for name, count in new.items()
-            if count < LEAST_FRAMES and name not in absent
-        ]
-    )
-    return len(new) - len(absent)
-
-
-def _require_company(people: StrPath, speakers: int, voices: int | None) -> None:
-    """Raise if nobody would be left, or if the number of `voices`, where it matters, is one."""
-    if not speakers:
-        raise SidtoolError(f"{people}: nobody would be enrolled; to remove everyone, delete it")
-    if voices == 1:
-        raise SidtoolError(
-            f"{people}: one speaker cannot be told from strangers without hearing others; give "
-            f"--background with a corpus of {FEWEST_VOICES} or more other people"
+        names, earlier = set(now.speakers["id"]), set(old.speakers["id"])
+        return Enrollment(
+            speakers=len(names),
+            added=len(names - staying),
+            removed=len(earlier - staying - set(rename or ())) + len(staying - names),
+            utterances=intake.new,
+            frozen=now.heard is None,
+            moved=intake.moved,
+            dropped=dropped,
+            misfiled=tuple(_tell_of(one, now, intake) for one in misfiles(now)),
+            doubles=_tell_of_names(now),
+            network=bool(now.model.fingerprint),
         )
 
 
-def _refit(
-    file: h5py.File, speech: Gathered, count: int, *, keep: bool, jobs: int | None
-) -> Config:
-    """Fit and calibrate everything anew from the speech of `count` voices."""
-    voices = speech.voices(min(MOST_FRAMES, KEPT_FRAMES // count) if keep else MOST_FRAMES)
-    columns, enrolled = voices.features.columns, ~is_lender(voices.ids)
-    fusion = FOR_MANY if count >= MANY or not keep else FOR_FEW
-    if count < FEWEST_VOICES:
-        log.warning(
-            "too few speakers to calibrate a threshold (%d of %d), so `identify` will err towards "
-            "unknown; --background with other people's speech helps",
-            count,
-            FEWEST_VOICES,
-        )
-    calibration = calibrate(fusion, voices, enrolled, seed=SEED, jobs=jobs)
-    shared = fusion.fit_shared(voices, columns=columns, seed=SEED, jobs=jobs)
-    if weighting := calibration.weighting:
-        shared |= {"weights": weighting.weights, "offset": np.array([weighting.offset])}
-    speakers = voices.take(np.flatnonzero(enrolled).tolist())
-    store_models(
-        file,
-        columns=columns,
-        shared=shared,
-        speakers=speakers.labels("gender", "region"),
-        sources=speech.sources,
-        banks=fit_speakers(fusion, shared, speakers, seed=SEED, jobs=jobs),
-    )
-    store_people(file, calibration.thresholds)
-    if keep:
-        rows, pieces = np.concatenate(voices.rows), voices.features
-        vectors = (np.concatenate(voice) for voice in voices)
-        store_kept(file, take(pieces.utterances, rows), pieces.counts[rows], vectors)
-    return {
-        "back_end": fusion.describe(),
-        "score_type": ScoreType.CALIBRATED if weighting else ScoreType.NORMALISED,
-        "background_voices": int((~enrolled).sum()),
-        "calibrated": count >= FEWEST_VOICES,
-    }
+def _as_background(corpus: Sequence[Utterance]) -> list[Utterance]:
+    """The speech of as many voices as are used, under names that say nothing of them."""
+    hidden = (replace(one, speaker=BACKGROUND + scrambled(one.speaker)) for one in corpus)
+    return [one for voice in list(by_speaker(hidden).values())[:MOST_RIVALS] for one in voice]
 
 
-def _extend(
-    file: h5py.File,
-    old: PeopleArchive,
-    speech: Gathered,
-    voices: Selection,
-    removed: set[str],
-    jobs: int | None,
+def _edit_names(
+    path: StrPath, roster: Roster, remove: Sequence[str], rename: Mapping[str, str]
 ) -> None:
-    """Copy the models of everyone untouched, then add those of the people with new speech."""
-    earlier = positions(old.speakers["id"], voices.ids)
-    earlier[among(np.array(voices.ids, object), removed)] = -1
-    untouched = np.flatnonzero(~among(old.speakers["id"], removed | set(voices.ids)))
-    enroller = old.fusion.enroller(old.shared)
+    if not (remove or rename):
+        return
+    known = Spellings(roster.labels)
+    if unknown := sorted({name for name in (*remove, *rename) if known.find(name) is None}):
+        raise SidtoolError(f"{path}: {some(unknown)} not enrolled; `info` lists who is")
+    if twice := sorted({*remove, *rename.values()} & set(rename)):
+        raise SidtoolError(f"{some(twice)}: renamed and also removed or taken; do one at a time")
+    roster.remove({known.find(name) or name for name in remove})
+    for name, new_name in rename.items():
+        name, new_name = (
+            known.find(name) or name,
+            known.find(checked(new_name, new_name)) or new_name,
+        )
+        if new_name.startswith(BACKGROUND) or name == new_name:
+            raise SidtoolError(f"{name} cannot be renamed to {new_name}; choose another name")
+        roster.rename(name, new_name)
 
-    def row_of(speaker: Array) -> dict[str, Array]:
-        return {name: old.bank.read(name, speaker) for name in old.bank.arrays}
 
-    def task(group: range) -> Bank:
-        rows = (row_of(earlier[i : i + 1]) if earlier[i] >= 0 else None for i in group)
-        return Bank.of(list(map(enroller, voices.read(group), rows)))
+def _drop(path: StrPath, roster: Roster, recording: StrPath, channel: str | None) -> int:
+    """Forget a recording, with all its segments, and give their number."""
+    given, table = os.fspath(recording), roster.recordings
+    by_digest = len(given) >= SHOWN_DIGITS and not os.path.exists(given)
+    digests = {one for one in table["audio"] if one.startswith(given)} if by_digest else set()
+    if not digests:
+        digests = {read_audio(given, rate=None, channel=channel).digest}
+    if not (rows := among(table["audio"], digests)).any():
+        raise SidtoolError(f"{given}: not enrolled in {path}, so it cannot be dropped")
+    if roster.frozen:
+        raise SidtoolError(
+            f"{path}: its voices are frozen and cannot give up one recording; give --remove "
+            f"{table['speaker'][rows][0]} with a corpus that has the rest of that person's audio"
+        )
+    roster.drop(rows)
+    return int(rows.sum())
 
-    def banks() -> Iterator[Bank]:
-        yield from (old.bank.take(untouched[b]) for b in blocks(len(untouched), COPY_SPEAKERS))
-        yield from ordered_map(task, voices.tasks(TASK_VECTORS), jobs=jobs, label="train")
 
-    labels = voices.labels("gender", "region")
-    labels["frames"] = labels["frames"] + np.where(earlier < 0, 0, old.speakers["frames"][earlier])
-    store_models(
-        file,
-        columns=old.columns,
-        shared=old.shared,
-        speakers=concatenate([take(old.speakers, untouched), labels]),
-        sources=speech.sources,
-        banks=banks(),
+def _label(roster: Roster, corpus: Sequence[Utterance]) -> None:
+    for name, (first, *_) in by_speaker(corpus).items():
+        gender, region = roster.labels.get(name, ("", ""))
+        roster.labels[name] = (first.gender or gender, first.region or region)
+
+
+def _require_speech(path: StrPath, roster: Roster, newcomers: set[str], skip_bad: bool) -> None:
+    """Raise for new people who have too little speech, and if nobody would be left."""
+    seconds = roster.seconds(newcomers)
+    short = sorted(name for name in newcomers if seconds[name] < LEAST_SECONDS)
+    if not skip_bad:
+        raise_all(
+            [
+                f"speaker {name} has {seconds[name]:.2g} s of speech, but {LEAST_SECONDS:g} s is "
+                "the least; give more or leave them out"
+                for name in short
+            ],
+            "--skip-bad goes on without",
+        )
+    if short:
+        log.warning("not enrolled, for too little usable speech: %s", some(short, 20))
+        roster.remove(short)
+    voices = roster.voices()
+    if is_background(voices).all():
+        raise SidtoolError(f"{path}: nobody would be enrolled; to remove everyone, delete it")
+    if roster.old.model.own_network and len(voices) < FEWEST_VOICES:
+        log.warning(
+            "too few voices to calibrate your own network (%d of %d), so %s; --background with "
+            "other people's speech helps",
+            *(len(voices), FEWEST_VOICES),
+            "it has no say yet" if len(voices) < 2 else "the false-accept rate is only a guess",
+        )
+
+
+def _tell_of(misfile: Misfile, people: People, intake: Intake) -> str:
+    """Warn of a recording, and give its name."""
+    (place,) = places_of({n: column[[misfile.row]] for n, column in people.recordings.items()})
+    files = (one.utterance.name for one in intake.found if one.place == place)
+    name = next(files, f"recording {place[0][:SHOWN_DIGITS]}")
+    log.warning(
+        "%s does not sound like the rest of %s%s%s; if it is misfiled, move it and enroll again, "
+        "or give it to --drop",
+        *(name, people.recordings["speaker"][misfile.row]),
+        f", but like {misfile.like}" if misfile.like else "",
+        ", and is left out of that voice" if misfile.left_out else "",
     )
-    store_people(file, old.thresholds)
+    return name
+
+
+def _tell_of_names(people: People) -> tuple[tuple[str, ...], ...]:
+    groups = same_people(people)
+    for names in groups:
+        log.warning(
+            "%s sound like one person; if they are, merge their folders or use --rename",
+            " and ".join(names) if len(names) == 2 else some(names, 10),
+        )
+    return groups

@@ -36,6 +36,8 @@ def info(path: StrPath) -> dict[str, Any]:
                 },
                 "enrolled": read(file["speakers/id"]).tolist(),
             }
+            if "people" in file:
+                found |= _of_people(path)
         else:
             found |= {
                 "speakers": len(file["speakers/id"]),
@@ -43,3 +45,16 @@ def info(path: StrPath) -> dict[str, Any]:
                 "scores": len(file["scores"]),
             }
         return found | {"config": archive.config}
+
+
+def _of_people(path: StrPath) -> dict[str, Any]:
+    from sidtool.archive.people import PeopleArchive
+
+    with PeopleArchive(path) as archive:
+        people, level = archive.population, archive.strictness.level
+        network = "your own" if people.model.own_network else "CAM++"
+        return {
+            "network": network if people.model.fingerprint else "none",
+            "threshold": level(people.threshold),
+            "verify_threshold": level(lambda rate: people.threshold(rate, candidates=1)),
+        }

@@ -15,6 +15,7 @@ from sidtool.archive.checks import count_overlap, require_same_front_end
 from sidtool.archive.delta_tuning import auto_delta
 from sidtool.archive.description import Command, ScoreDescription
 from sidtool.archive.features import FeatureArchive, is_of_audio
+from sidtool.archive.kinds import open_models
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
 from sidtool.archive.scoring import rank_in_parts
@@ -83,7 +84,7 @@ def rescore(
         elif back_end or enroll_subset or columns:
             raise SidtoolError(f"{second}: holds models, so the options for training do not apply")
         else:
-            stage = _Trained(stack.enter_context(ModelArchive(second)))
+            stage = _Trained(stack.enter_context(open_models(second)))
         require_same_front_end(stage.archive, archive)
         tests = _same_trials(first, archive, subset, stage.columns)
         overlap = count_overlap(
@@ -152,7 +153,7 @@ class _Trained:
         self.sources: Table = models.sources
 
     def scorer(self, speakers: Array) -> Scorer:
-        return self.archive.back_end.scorer(self.archive.shared, self.archive.bank.take(speakers))
+        return self.archive.scorer(speakers)
 
 
 class _Untrained:

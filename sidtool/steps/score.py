@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from tempfile import TemporaryDirectory
+from typing import Any
 
+from sidtool import networks
 from sidtool.archive.base import Config
 from sidtool.archive.checks import count_overlap, require_same_front_end
 from sidtool.archive.description import ScoreDescription
 from sidtool.archive.features import IMPORTED, FeatureArchive
+from sidtool.archive.kinds import open_models
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
 from sidtool.archive.scoring import rank_in_parts
@@ -23,7 +26,7 @@ from sidtool.decision.ranking import Coverage, Ranking, search
 from sidtool.errors import SidtoolError
 from sidtool.features import FRONT_ENDS
 from sidtool.files import StrPath, refuse_input_as_output
-from sidtool.models.base import Scorer, ScoreType, Speech
+from sidtool.models.base import Scorer, Speech
 from sidtool.models.likelihood import Likelihoods
 from sidtool.tables import Table, take
 
@@ -43,6 +46,7 @@ def score(
     groups: StrPath | None = None,
     trials: StrPath | None = None,
     allow_overlap: bool = False,
+    network: networks.Choice = None,
     channel: str | None = None,
     allow_commands: bool = False,
     skip_bad: bool = False,
@@ -52,9 +56,9 @@ def score(
     """Score each test utterance, or with `pool` each test speaker, against the enrolled speakers.
 
     `features` is a feature archive, or a corpus to extract as the models require (with `channel`,
-    `allow_commands` and `skip_bad`). The search covers everyone, or those whom `prune` leaves, or
-    the candidates in the score archive `groups`, or the pairs in the Kaldi list `trials`. `top`
-    keeps only each trial's best.
+    `allow_commands`, `skip_bad` and `network`). The search covers everyone, or those whom `prune`
+    leaves, or the candidates in the score archive `groups`, or the pairs in the Kaldi list
+    `trials`. `top` keeps only each trial's best.
     """
     refuse_input_as_output(output, [models, features, groups, trials])
     if prune + (groups is not None) + (trials is not None) > 1:
@@ -62,29 +66,20 @@ def score(
     if top is not None and (top < 1 or trials is not None):
         raise SidtoolError("--top must be at least 1, and --trials keeps every listed pair")
     with ExitStack() as stack:
-        enrolled = stack.enter_context(ModelArchive(models))
+        enrolled = stack.enter_context(open_models(models))
         about = ScoreDescription(
-            score_type=ScoreType(enrolled.config.get("score_type", enrolled.back_end.score_type)),
+            score_type=enrolled.score_type,
             coverage=Coverage.of_search(top, len(enrolled.bank)),
             pooled=pool,
             top=top,
             models=enrolled.config | {"path": enrolled.path, "columns": enrolled.columns},
         )
         notes: Config = {"features": os.fspath(features), "subset": subset and os.fspath(subset)}
+        scorer, columns = None, enrolled.columns
         if os.path.isdir(features) and enrolled.config["front_end"]["name"] != IMPORTED:
-            from sidtool.steps.extract import extract
-
             extracted = f"{stack.enter_context(TemporaryDirectory())}/features.h5"
-            front_end = FRONT_ENDS.build(enrolled.config["front_end"])
-            extract(
-                features,
-                extracted,
-                front_end,
-                channel=channel,
-                allow_commands=allow_commands,
-                skip_bad=skip_bad,
-                jobs=jobs,
-            )
+            reading = {"channel": channel, "allow_commands": allow_commands, "skip_bad": skip_bad}
+            scorer = _extract(enrolled, features, extracted, network, pool, jobs=jobs, **reading)
             archive = stack.enter_context(FeatureArchive(extracted))
             archive.path = os.fspath(features)  # What messages call it.
         elif os.fspath(features).lower().endswith(AUDIO_SUFFIXES):
@@ -96,10 +91,13 @@ def score(
             raise SidtoolError(f"{features}: not audio; give --channel and --skip-bad to `extract`")
         else:
             archive = stack.enter_context(FeatureArchive(features))
-        require_same_front_end(enrolled, archive)
+        if scorer is None:
+            scorer = enrolled.scorer()
+            require_same_front_end(enrolled, archive)
+        else:
+            columns = archive.columns
         by = "speaker" if pool else "id"
-        tests = Selection.of(archive, subset, by=by, columns=enrolled.columns)
-        scorer = enrolled.back_end.scorer(enrolled.shared, enrolled.bank)
+        tests = Selection.of(archive, subset, by=by, columns=columns)
         short_lists: ShortLists | None = None
         listed: list[Array] = []
         labels: Table = {}
@@ -154,11 +152,50 @@ def score(
         )
 
 
+def _extract(
+    models: ModelArchive,
+    data: StrPath,
+    output: str,
+    network: networks.Choice,
+    pool: bool,
+    **options: Any,
+) -> Scorer | None:
+    """Write a corpus's features. For people from `enroll` they have a scorer of their own."""
+    from sidtool.archive.extraction import write_processed
+    from sidtool.archive.people import PeopleArchive
+    from sidtool.corpus.batch import map_utterances
+    from sidtool.corpus.reader import read_corpus
+    from sidtool.corpus.utterance import by_recording
+    from sidtool.features.pieces import RATES
+    from sidtool.recognition.scorers import AudioScorer
+    from sidtool.steps.extract import extract
+
+    if not isinstance(models, PeopleArchive):
+        # Describing it again drops any file that a stranger's archive names.
+        front_end = FRONT_ENDS.build(FRONT_ENDS.build(models.config["front_end"]).describe())
+        extract(data, output, front_end.ready(network), **options)
+        return None
+    scorer = AudioScorer(models.ready(network), pooled=pool)
+    parts = map_utterances(
+        by_recording(read_corpus(data, allow_commands=options["allow_commands"])),
+        lambda _, samples, rate: scorer.features(samples, rate),
+        rate=RATES,
+        channel=options["channel"],
+        jobs=options["jobs"],
+        label="extract",
+        threads=bool(scorer.population.model.fingerprint),
+        contours=True,
+    )
+    config = {"front_end": {"name": "summaries"}}
+    write_processed(output, config, scorer.columns(), parts, skip_bad=options["skip_bad"])
+    return scorer
+
+
 def _pruned(scorer: Scorer, models: ModelArchive, best: int) -> ShortLists:
     if not isinstance(scorer, Likelihoods):
         raise SidtoolError(
-            f"{models.path}: --prune samples frames, but --model {models.back_end.name} does not "
-            "score frame by frame; leave it out"
+            f"{models.path}: --prune samples frames, but --model "
+            f"{models.config['back_end']['name']} does not score frame by frame; leave it out"
         )
     pruner = Pruner(scorer, best=best)
     return lambda _, speech: pruner(speech)

@@ -30,7 +30,7 @@ def test_the_readme_commands_run(cli, project, tmp_path, monkeypatch):
     lines = "".join(code_blocks(project / "README.md", "sh")).splitlines()
     commands = [shlex.split(line, comments=True) for line in lines if line.startswith("sidtool ")]
     printed = {command[1]: cli(*command[1:]) for command in commands}
-    assert "person3" in printed["identify"]
+    assert printed["identify"].split("\t")[1] == "person3"
     assert "pfs" in printed["evaluate"] and "2best" in printed["evaluate"]
     targets = re.findall(r"^([a-z-]+):", (project / "Makefile").read_text(), re.MULTILINE)
     assert {line.split()[1] for line in lines if line.startswith("make ")} <= set(targets)
@@ -50,7 +50,7 @@ def test_the_example_front_end_and_back_end_work(cli, project, tmp_path, monkeyp
 
     examples = code_blocks(project / "docs/extending.md", "python")
     for registry, name, code in zip(
-        (FRONT_ENDS, BACK_ENDS), ("cepstrum", "cosine"), examples, strict=True
+        (FRONT_ENDS, BACK_ENDS), ("cepstrum", "centroid"), examples, strict=True
     ):
         (tmp_path / f"{name}.py").write_text(code)
         monkeypatch.setitem(registry.entries, name, f"{name}:{name.title()}")
@@ -60,7 +60,7 @@ def test_the_example_front_end_and_back_end_work(cli, project, tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     record(tmp_path / "known", range(3), speakers=3)
     cli("extract", "--feat", "cepstrum", "--coefficients", 20, "known", "feats.h5")
-    cli("train", "--model", "cosine", "feats.h5", "models.h5")
+    cli("train", "--model", "centroid", "feats.h5", "models.h5")
     cli("score", "--pool", "--allow-overlap", "models.h5", "feats.h5", "scores.h5")
     assert json.loads(cli("evaluate", "--json", "scores.h5"))["systems"][0]["correct"] == 3
     assert len(json.loads(cli("info", "--json", "feats.h5"))["columns"]) == 20

@@ -129,3 +129,9 @@ def test_skipped_copies_of_a_silent_file_are_no_overlap(cli, tmp_path, monkeypat
 def test_a_scored_corpus_goes_by_its_own_name(cli, exp, tmp_path):
     result = cli.run("score", exp / "pfs_models.h5", exp / "test", tmp_path / "scores.h5")
     assert result.status == 0 and "features.h5" not in result.err
+
+
+def test_fusion_names_what_it_needs(cli, work, tmp_path):
+    training = ["train", "--model", "fusion", work / "enroll.h5", tmp_path / "m.h5"]
+    assert "--feat stack" in cli.error(*training, "--columns", "mel1,mel2")
+    assert "isv-mel" in cli.error(*training, "--members", "gmm-mel")

@@ -9,8 +9,9 @@ import soxr
 
 from sidtool.archive.scores import ScoreArchive
 from sidtool.corpus.voices import speak
-from sidtool.steps import enroll
-from sidtool.steps import identify as step
+from sidtool.errors import SidtoolError
+from sidtool.recognition import population
+from sidtool.recognition.ensemble import Ensemble
 from sidtool.steps.identify import identify
 
 TIME = np.arange(24000) / 8000
@@ -99,19 +100,27 @@ def test_windows_follow_the_speakers_and_the_pauses(voices, people, tmp_path):
     ]
 
 
-def test_length_does_not_raise_a_score(voices, people, tmp_path):
-    samples = speak(voices.voice(20), 7, seconds=30)
-    soundfile.write(tmp_path / "x.wav", samples, 8000)
-    [whole] = identify(people, tmp_path / "x.wav")
-    assert whole.score < max(one.score for one in identify(people, tmp_path / "x.wav", window=3))
+def test_a_clear_recording_is_not_heard_to_its_end(voices, people, tmp_path, monkeypatch):
+    soundfile.write(tmp_path / "x.wav", speak(voices.voice(5), 7, seconds=30), 8000)
+    heard, analyse = [], Ensemble.analyse
+    monkeypatch.setattr(Ensemble, "analyse", lambda *given: heard.append(1) or analyse(*given))
+    [clear] = identify(people, tmp_path / "x.wav", threshold=50)
+    assert len(heard) == 2 and clear.candidates[0].speaker == "v05"
+    identify(people, tmp_path / "x.wav", threshold=clear.score)
+    assert len(heard) > 8
 
 
 def test_every_bad_file_is_listed_or_skipped(cli, voices, people, tmp_path):
     soundfile.write(tmp_path / "silent.wav", np.zeros(8000), 8000)
     (tmp_path / "text.wav").write_text("not audio")
     files = [tmp_path / "silent.wav", voices.file(3), tmp_path / "text.wav"]
-    message = cli.error("identify", people, *files)
-    assert all(word in message for word in ("silent.wav", "text.wav", "--skip-bad"))
+    result = cli.run("identify", "--closed-set", people, *files)
+    assert result.status == 1
+    assert all(word in result.err for word in ("silent.wav", "text.wav", "--skip-bad"))
+    silent, good, text = (line.split("\t") for line in result.out.splitlines())
+    assert good[1] == "v03" and "silent" in silent[2] and "not audio" in text[2]
+    with pytest.raises(SidtoolError, match=r"text\.wav"):
+        identify(people, *files)
     lines = cli("identify", "--json", "--closed-set", "--skip-bad", people, *files).splitlines()
     assert [json.loads(line)["speaker"] for line in lines] == [None, "v03", None]
 
@@ -128,6 +137,8 @@ def test_two_sides_of_a_call_need_a_channel(cli, voices, people, tmp_path):
     [
         ["--false-accept", "0"],
         ["--false-accept", "nan"],
+        ["--threshold", "inf"],
+        ["--threshold", "1", "--closed-set"],
         ["--window", "0.1"],
         ["--window", "inf"],
         ["--false-accept", "5", "--closed-set"],
@@ -148,14 +159,22 @@ def test_score_takes_the_archive_and_agrees(cli, voices, people, tmp_path):
     assert "--allow-overlap" in cli.error("score", people, again, tmp_path / "s.h5")
 
 
-def test_a_short_list_keeps_the_best_and_its_score(voices, tmp_path, monkeypatch):
-    monkeypatch.setattr(enroll, "MOST_REFITTED", 1)
-    enroll.enroll(voices.folder(tmp_path / "known", range(7)), tmp_path / "p.h5", jobs=1)
+def test_features_can_be_scored_unless_there_is_a_network(cli, voices, people, work, toy, tmp_path):
+    cli("score", people, work / "test.h5", tmp_path / "s.h5")
+    assert json.loads(cli("evaluate", "--json", tmp_path / "s.h5"))["systems"][0]["correct"] >= 10
+    cli("rescore", "--delta", "inf", work / "gmm.h5", people, work / "test.h5", tmp_path / "r.h5")
+    cli("enroll", "--network", toy, voices.folder(tmp_path / "k", [0, 1], [0]), tmp_path / "p.h5")
+    assert "corpus itself" in cli.error(
+        "score", tmp_path / "p.h5", work / "test.h5", tmp_path / "s.h5"
+    )
+
+
+def test_a_short_list_keeps_the_best_and_its_score(voices, people, monkeypatch):
     files = [voices.file(number) for number in range(7)]
-    full = identify(tmp_path / "p.h5", *files, top=1, jobs=1)
-    monkeypatch.setattr(step, "MOST_SEARCHED", 1)
-    monkeypatch.setattr(step, "SHORT_LIST", 4)
-    short = identify(tmp_path / "p.h5", *files, top=1, jobs=1)
+    full = identify(people, *files, top=1, jobs=1)
+    monkeypatch.setattr(population, "MOST_SEARCHED", 1)
+    monkeypatch.setitem(population.SHORT_LIST, False, 4)
+    short = identify(people, *files, top=1, jobs=1)
     assert [one.candidates[0].speaker for one in short] == [o.candidates[0].speaker for o in full]
     assert [one.score for one in short] == pytest.approx([one.score for one in full], abs=1e-3)
 

@@ -13,6 +13,7 @@ import soundfile
 from sidtool.archive.people import PeopleArchive
 from sidtool.corpus.voices import call, make_voice
 from sidtool.errors import SidtoolError
+from sidtool.recognition import enrollment
 from sidtool.steps import enroll as step
 from sidtool.steps.enroll import enroll
 from sidtool.steps.identify import identify
@@ -21,9 +22,9 @@ from sidtool.steps.identify import identify
 def models(path):
     """Each person's parameters."""
     with PeopleArchive(path) as archive:
-        arrays = {key: archive.bank.read(key) for key in archive.bank.arrays}
+        bank = archive.bank
         return {
-            name: {key: rows[i].tolist() for key, rows in arrays.items()}
+            name: {key: bank.read(key, np.array([i])).tobytes() for key in bank.arrays}
             for i, name in enumerate(archive.speakers["id"])
         }
 
@@ -50,11 +51,10 @@ def test_a_grown_folder_adds_only_its_new_audio(voices, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["known", "p.h5"]
 
 
-def test_the_same_audio_under_a_second_name_is_refused(cli, voices, people, tmp_path):
-    archive = shutil.copy(people, tmp_path)
-    (tmp_path / "new" / "Zoë").mkdir(parents=True)
-    shutil.copy(voices.file(4, 0), tmp_path / "new" / "Zoë")
-    message = cli.error("enroll", tmp_path / "new", archive)
+def test_the_same_audio_under_two_names_at_once_is_refused(cli, voices, people, tmp_path):
+    archive, folder = shutil.copy(people, tmp_path), voices.folder(tmp_path / "new", [4], [0])
+    shutil.copytree(folder / "v04", folder / "Zoë")
+    message = cli.error("enroll", folder, archive)
     assert "Zoë" in message and "v04" in message
     assert (tmp_path / "people.h5").read_bytes() == people.read_bytes()
 
@@ -71,59 +71,64 @@ def test_removal_leaves_the_archive_of_those_who_stay(cli, voices, tmp_path):
     enroll(voices.folder(tmp_path / "b", [0, 2], [0, 1]), without, jobs=1)
     assert models(archive) == models(without)
     cli("enroll", "--remove", "v00", archive)
-    assert identify(archive, voices.file(2, 0))[0].speaker is None
+    assert identify(archive, voices.file(2, 0))[0].speaker == "v02"
+    assert abs(json.loads(cli("info", "--json", archive))["threshold"]) < 10
     assert "delete it" in cli.error("enroll", "--remove", "v02", archive)
 
 
-def test_one_speaker_needs_background_voices_who_are_never_named(cli, voices, tmp_path):
+def test_background_voices_are_never_named_and_never_raise_a_score(cli, voices, tmp_path):
     alone, archive = voices.folder(tmp_path / "alone", [3]), tmp_path / "p.h5"
-    assert "--background" in cli.error("enroll", alone, archive)
-    assert not archive.exists()
+    files = [voices.file(number) for number in (3, *range(12, 24))]
+    cli("enroll", alone, archive)
+    before = identify(archive, *files, jobs=1)
     others = voices.folder(tmp_path / "others", range(10), [0, 1])  # The person is among them.
-    cli("enroll", "--jobs", 1, "--background", others, alone, archive)
+    cli("enroll", "--jobs", 1, "--background", others, archive)
     with PeopleArchive(archive) as opened:
-        assert opened.config["background_voices"] == 9 and opened.config["calibrated"]
-    answers = identify(archive, voices.file(3), *map(voices.file, range(12, 24)), jobs=1)
+        assert opened.config["background_voices"] == 9
+    answers = identify(archive, *files, jobs=1)
     assert answers[0].speaker == "v03"
     assert sum(one.speaker is not None for one in answers[1:]) <= 2
     assert {candidate.speaker for one in answers for candidate in one.candidates} == {"v03"}
+    assert all(now.score <= then.score for now, then in zip(answers, before, strict=True))
 
 
-def test_a_small_population_errs_towards_unknown_and_says_why(cli, voices, tmp_path):
-    result = cli.run("enroll", voices.folder(tmp_path / "known", range(3)), tmp_path / "p.h5")
-    assert result.status == 0 and "--background" in result.err
-    answers = identify(tmp_path / "p.h5", *map(voices.file, range(3, 24)), jobs=1)
-    assert sum(one.speaker is not None for one in answers) <= 3
+def test_the_strictness_is_stored_and_each_kind_replaces_the_other(cli, voices, people, tmp_path):
+    archive = shutil.copy(people, tmp_path)
+
+    def threshold(*options):
+        cli("enroll", *options, archive)
+        return json.loads(cli("info", "--json", archive))["threshold"]
+
+    assert threshold("--threshold", 40) == 40
+    assert identify(archive, voices.file(0))[0].speaker is None
+    assert threshold("--false-accept", 20) < threshold("--false-accept", 1) < 40
+    assert "only one" in cli.error("enroll", "--threshold", 1, "--false-accept", 1, archive)
 
 
 def test_frozen_parts_change_nobody_else_and_take_more_speech(voices, tmp_path, monkeypatch):
-    monkeypatch.setattr(step, "MOST_REFITTED", 4)
+    monkeypatch.setattr(enrollment, "MOST_KEPT", 4)
     archive = tmp_path / "p.h5"
     assert enroll(voices.folder(tmp_path / "a", range(5)), archive, jobs=1).frozen
     with h5py.File(archive) as file:
-        assert "kept" not in file["people"]
+        assert "heard" not in file["people"]
     before, at_once = models(archive), shutil.copy(archive, tmp_path / "once.h5")
     enroll(voices.folder(tmp_path / "b", [5], [0, 1]), archive, jobs=1)
     enroll(voices.folder(tmp_path / "c", [5], [2, 3]), archive, jobs=1)
     enroll(voices.folder(tmp_path / "d", [5]), at_once, jobs=1)
     stepwise, whole = (identify(a, voices.file(5), closed_set=True)[0] for a in (archive, at_once))
-    assert stepwise.speaker == "v05" and stepwise.score == pytest.approx(whole.score, abs=0.02)
+    assert stepwise.speaker == "v05" and stepwise.score == pytest.approx(whole.score, abs=0.05)
     enroll(None, archive, remove=["v05", "v01"])
     assert models(archive) == {name: model for name, model in before.items() if name != "v01"}
     with pytest.raises(SidtoolError, match="frozen"):
         enroll(None, archive, background=tmp_path / "d")
 
 
-def test_one_long_file_each_is_cut_and_capped(tmp_path, monkeypatch):
-    monkeypatch.setattr(step, "KEPT_FRAMES", 2 * 900)
-    for number in range(2):
-        (tmp_path / "known" / str(number)).mkdir(parents=True)
-        samples = call(make_voice(number), seconds=18)
-        soundfile.write(tmp_path / "known" / str(number) / "long.wav", samples, 8000)
+def test_a_long_recording_is_sampled(tmp_path):
+    (tmp_path / "known").mkdir()
+    soundfile.write(tmp_path / "known/Ann.wav", np.tile(call(make_voice(0), seconds=10), 10), 8000)
     enroll(tmp_path / "known", tmp_path / "p.h5", jobs=1)
     with PeopleArchive(tmp_path / "p.h5") as archive:
-        assert all(900 <= frames < 1200 for frames in archive.speakers["frames"])
-        assert archive.kept().counts.max() <= 300
+        assert archive.speakers["frames"] == pytest.approx(6000, rel=0.05)
 
 
 def test_hum_is_passed_over_and_a_person_needs_speech(cli, voices, tmp_path):
@@ -147,13 +152,13 @@ def test_two_runs_at_once_both_end_up_in_the_archive(voices, tmp_path):
 
 
 def test_without_locks_the_later_run_fails_and_loses_nothing(voices, people, tmp_path, monkeypatch):
-    archive, refit = tmp_path / "p.h5", step._refit
+    archive, refit = tmp_path / "p.h5", step.enrolled
 
     def overtaken(*arguments, **options):
         shutil.copy(people, archive)
         return refit(*arguments, **options)
 
-    monkeypatch.setattr(step, "_refit", overtaken)
+    monkeypatch.setattr(step, "enrolled", overtaken)
     with pytest.raises(SidtoolError, match="another run"):
         enroll(voices.folder(tmp_path / "known", [0, 1], [0]), archive, jobs=1)
     assert archive.read_bytes() == people.read_bytes()

@@ -1,0 +1,179 @@
+"""Enrolled corpora and their tests, each heard once however many populations are drawn."""
+
+import hashlib
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+from sidtool.archive.people import PeopleArchive
+from sidtool.arrays import Array
+from sidtool.corpus.audio import read_audio
+from sidtool.corpus.datadir import write_datadirs
+from sidtool.corpus.reader import read_corpus
+from sidtool.corpus.utterance import Utterance, by_speaker
+from sidtool.features.network import Network
+from sidtool.features.pieces import RATES, Pieces
+from sidtool.models.base import Bank
+from sidtool.parallel import ordered_map
+from sidtool.recognition.enrollment import enrolled
+from sidtool.recognition.ensemble import Ensemble, band_of
+from sidtool.recognition.listening import is_enough, listen
+from sidtool.recognition.people import People
+from sidtool.recognition.roster import Roster
+from sidtool.recognition.summaries import Band, Summaries
+from sidtool.steps.enroll import enroll
+from sidtool.steps.prepare import prepare_ntimit
+
+
+@contextmanager
+def embeddings_on_disk(folder: Path) -> Iterator[None]:
+    """Within the block, no piece is embedded twice, in this run or a later one."""
+    embed = Network.embed
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def remembered(network: Network, samples: Array) -> Array:
+        digest = hashlib.sha256(network.fingerprint.encode() + samples.tobytes()).hexdigest()
+        if (path := folder / digest[:32]).exists() and path.stat().st_size:
+            return np.fromfile(path, np.float32)
+        (vector := embed(network, samples)).tofile(path)
+        return vector
+
+    with patch.object(Network, "embed", remembered):
+        yield
+
+
+@dataclass(frozen=True, eq=False)
+class Test:
+    """One trial, with the rows that its pieces have given so far."""
+
+    speaker: str
+    speech: Pieces
+
+
+@dataclass(frozen=True)
+class Remembering(Ensemble):
+    """An ensemble that hears each piece of a trial only once."""
+
+    rows: dict[tuple[int, Band, int], tuple[Pieces, Summaries]] = field(default_factory=dict)
+
+    def trial_rows(self, pieces: Pieces, band: Band, numbers: Iterable[int]) -> Summaries:
+        keys = [(id(pieces), band, number) for number in numbers]
+        for key in keys:
+            if key not in self.rows:  # Holding `pieces` keeps its id from being used again.
+                self.rows[key] = pieces, super().trial_rows(pieces, band, key[2:])
+        return Summaries.join([self.rows[key][1] for key in keys])
+
+
+class Lab:
+    """The corpora under `corpora`, with archives and embeddings kept under `work`."""
+
+    def __init__(self, corpora: Path, work: Path, network: str) -> None:
+        self.corpora, self.work = corpora, work
+        self.networks = {"with the network": network, "without": "none"}
+        if not (work / "phone420").exists():
+            prepare_ntimit(corpora / "phone420", work / "phone420")
+
+    @cache  # noqa: B019
+    def corpus(self, name: str) -> dict[str, list[Utterance]]:
+        root = self.work if name.startswith("phone420/") else self.corpora
+        return by_speaker(read_corpus(root / name))
+
+    def archive(
+        self, utterances: Sequence[Utterance], network: str, model: Path | None = None
+    ) -> Path:
+        """What `sidtool enroll` makes of these."""
+        about = repr((sorted((one.speaker, one.source) for one in utterances), network, model))
+        path = self.work / "archives" / f"{hashlib.sha256(about.encode()).hexdigest()[:16]}.h5"
+        if not path.exists():
+            write_datadirs({(data := path.with_suffix("")): utterances})
+            enroll(data, path, network=network, model=model, skip_bad=True)
+        return path
+
+    @cache  # noqa: B019
+    def people(self, name: str, network: str, model: Path | None = None) -> People:
+        """A whole corpus, enrolled."""
+        everyone = [one for own in self.corpus(name).values() for one in own]
+        return load(self.archive(everyone, network, model), network)
+
+    @cache  # noqa: B019
+    def tests(self, name: str, seconds: float | None = None, files: int = 1) -> list[Test]:
+        """A corpus's utterances, or runs of some `files` joined; or their middle `seconds`."""
+        runs = [
+            own[start : start + files]
+            for own in self.corpus(name).values()
+            for start in range(0, len(own) - files + 1, files)
+        ]
+        return list(ordered_map(lambda run: joined(run, seconds), runs, threads=True))
+
+
+def joined(run: Sequence[Utterance], seconds: float | None = None) -> Test:
+    """Some recordings as one trial."""
+    sounds = [read_audio(one.source, rate=RATES) for one in run]
+    samples, rate = np.concatenate([one.samples[:] for one in sounds]), sounds[0].rate
+    if seconds:
+        samples = samples[max(0, (len(samples) - round(seconds * rate)) // 2) :][
+            : round(seconds * rate)
+        ]
+    return Test(run[0].speaker, Ensemble([]).segmenter.pieces(samples, rate))
+
+
+def load(archive: Path, network: str) -> People:
+    """Its people, in memory."""
+    with PeopleArchive(archive) as opened:
+        people = opened.people(network)
+        assert people.heard is not None
+        heard, bank = (one.take(np.arange(len(one))) for one in (people.heard, people.bank))
+        rivals = [replace(one, bank=Bank.join([one.bank])) for one in people.rivals]
+    model = replace(people.model, ensemble=Remembering(**vars(people.model.ensemble)))
+    return replace(people, model=model, heard=heard, bank=bank, rivals=rivals)
+
+
+def only(people: People, names: Iterable[str]) -> People:
+    """What `enroll --remove` leaves of them; the same as enrolling these names afresh."""
+    roster = Roster(people)
+    roster.remove(set(people.speakers["id"]) - set(names))
+    return enrolled(roster, jobs=1)
+
+
+def drawn(names: Iterable[str], count: int, seed: int) -> list[str]:
+    return random.Random(f"{count} {seed}").sample(sorted(names), count)
+
+
+def names_given(
+    people: People, tests: Sequence[Test], threshold: float | None = None
+) -> list[str | None]:
+    """What `identify` answers, by default at the default threshold."""
+    population, ensemble = people.population, people.model.ensemble
+    level = population.threshold(5) if threshold is None else threshold
+    names: list[str | None] = [None] * len(tests)
+    groups: dict[tuple[Band, ...], list[int]] = {}
+    for number, test in enumerate(tests):
+        if len(test.speech) > 2:
+            found, ratios = listen(population, test.speech, level)
+            if ratios.max() >= level:
+                names[number] = people.speakers["id"][found[ratios.argmax()]]
+        elif is_enough(test.speech):  # These are heard whole, so many can be scored at once.
+            groups.setdefault(tuple(population.bands(band_of(test.speech))), []).append(number)
+    for bands, numbers in groups.items():
+        ratios = population.ratios(
+            {b: whole(ensemble, [tests[n] for n in numbers], b) for b in bands}
+        )
+        for number, own in zip(numbers, ratios, strict=True):
+            names[number] = people.speakers["id"][own.argmax()] if own.max() >= level else None
+    return names
+
+
+def whole(ensemble: Ensemble, tests: Sequence[Test], band: Band) -> Summaries:
+    """A row for each test."""
+
+    def hear(test: Test) -> Summaries:
+        rows = ensemble.trial_rows(test.speech, band, range(len(test.speech)))
+        return rows if len(rows) == 1 else rows.pooled()
+
+    return Summaries.join(list(ordered_map(hear, tests, threads=True)))

@@ -1,0 +1,27 @@
+"""Printing a line for each recording."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from typing import TypeVar
+
+import click
+
+from sidtool.corpus.batch import raise_unless_skipped
+from sidtool.recognition.answers import Identification, Verification
+from sidtool.report.sheets import printable
+
+A = TypeVar("A", Identification, Verification)
+
+
+def print_answers(
+    answers: Iterable[A], fields: Callable[[A], list[str]], *, as_json: bool, skip_bad: bool
+) -> None:
+    """Print each as it comes. An unusable file is an error only after all have been answered."""
+    problems = []
+    for answer in answers:
+        problems.append(answer.problem)
+        click.echo(
+            json.dumps(asdict(answer)) if as_json else "\t".join(map(printable, fields(answer)))
+        )
+    raise_unless_skipped(problems, skip_bad=skip_bad)

@@ -1,0 +1,71 @@
+"""People's names: as the files of a flat folder give them, and as different systems spell them."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from sidtool.corpus.datadir import is_datadir
+from sidtool.corpus.folders import audio_under
+from sidtool.corpus.lists import NOT_IN_NAMES, as_key
+from sidtool.corpus.utterance import Utterance
+from sidtool.errors import SidtoolError, raise_all
+from sidtool.files import StrPath
+
+
+def read_flat(path: StrPath) -> list[Utterance]:
+    """An utterance for each of Ann.wav, Bo.m4a and so on; none if the folder is not flat."""
+    folder = os.fspath(path)
+    if not os.path.isdir(folder) or is_datadir(folder):
+        return []
+    files = {os.path.relpath(file, folder): file for file in audio_under(folder)}
+    if any(os.sep in name for name in files):
+        return []
+    return [
+        Utterance(as_key(name), checked(os.path.splitext(name)[0], file), file)
+        for name, file in files.items()
+    ]
+
+
+def checked(name: str, origin: str) -> str:
+    """`name`, if it can be a person's."""
+    if not name.strip() or NOT_IN_NAMES.search(name):
+        raise SidtoolError(f"{origin!r}: the name is not plain UTF-8 text; choose another")
+    return name
+
+
+class Spellings:
+    """The names in use. macOS writes é as two characters and others as one, which is one name."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._exact = set(names)
+        self._known = {_composed(name): name for name in sorted(self._exact)}
+
+    def find(self, name: str) -> str | None:
+        """The spelling in use, if there is one."""
+        return name if name in self._exact else self._known.get(_composed(name))
+
+    def like(self, name: str) -> list[str]:
+        """The names in use that differ from it at most in case."""
+        folded = _composed(name).casefold()
+        return [known for key, known in self._known.items() if key.casefold() == folded]
+
+    def respelled(self, corpus: Sequence[Utterance]) -> list[Utterance]:
+        """With each person under one name. A new one that differs only in case is an error."""
+        cases = {key.casefold(): name for key, name in self._known.items()}
+        spelling, problems = {}, []
+        for name in sorted({one.speaker for one in corpus}, key=lambda n: (n != _composed(n), n)):
+            if self.find(name) is None:
+                if (other := cases.setdefault(_composed(name).casefold(), name)) != name:
+                    problems.append(
+                        f"are {other} and {name} one person? If so, spell them alike; if not, make "
+                        "them differ in more than case"
+                    )
+                self._known[_composed(name)] = name
+            spelling[name] = self.find(name) or name
+        raise_all(problems)
+        return [replace(one, speaker=spelling[one.speaker]) for one in corpus]
+
+
+def _composed(name: str) -> str:
+    return unicodedata.normalize("NFC", name)

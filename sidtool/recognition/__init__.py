@@ -1,0 +1,1 @@
+"""Recognising voices in memory: members, their ensemble, calibration, and a population."""

@@ -1,0 +1,182 @@
+"""The members together, with their fitted parameters: from speech to one uncalibrated score."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from sidtool.arrays import Array
+from sidtool.corpus.signals import resampled
+from sidtool.features.base import FrontEnd
+from sidtool.features.pieces import NARROW_RATE, WIDE_RATE, Pieces, Segmenter
+from sidtool.features.vad import NoSpeechError
+from sidtool.models.base import Parameters, Speech, joined, part_of
+from sidtool.recognition.copies import Copies
+from sidtool.recognition.members import MEMBERS
+from sidtool.recognition.members.base import Member
+from sidtool.recognition.summaries import Band, Summaries, Voice
+
+SCALE_SPEAKERS = 200  # On whom the spread of a member's non-target scores is measured.
+
+
+@dataclass(frozen=True)
+class Features:
+    """What each front end made of one piece."""
+
+    vectors: Mapping[FrontEnd, Array]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Each member's parameters include the `centre_and_spread` of its non-target scores."""
+
+    members: Sequence[Member]
+    parameters: Mapping[str, Parameters] = field(default_factory=dict)
+    segmenter: Segmenter = field(default_factory=Segmenter)
+    copies: Copies = field(default_factory=Copies)
+
+    @classmethod
+    def described(cls, description: Mapping[str, Any], arrays: Parameters) -> "Ensemble":
+        """The inverse of `describe` and `arrays`."""
+        members = [MEMBERS.build(one) for one in description["members"]]
+        return cls(
+            members,
+            {member.label: part_of(arrays, member.label) for member in members},
+            Segmenter.described(description["segmenter"]),
+            Copies.described(description["copies"]),
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """Every setting, as JSON."""
+        return {
+            "members": [member.describe() for member in self.members],
+            "segmenter": self.segmenter.describe(),
+            "copies": self.copies.describe(),
+        }
+
+    def arrays(self) -> Parameters:
+        """Every parameter, under the key "member.name"."""
+        return joined({label: self.parameters[label] for label in self.labels})
+
+    @property
+    def labels(self) -> list[str]:
+        return [member.label for member in self.members]
+
+    def only(self, labels: Iterable[str]) -> "Ensemble":
+        """With some of its members."""
+        wanted = set(labels)
+        return replace(self, members=[one for one in self.members if one.label in wanted])
+
+    def screen(self) -> "Ensemble":
+        """Only the member that searches very many voices: the last that has a say."""
+        return replace(self, members=[one for one in self.members if one.wide_share][-1:])
+
+    def fitted(self, population: Sequence[Sequence[Features]]) -> "Ensemble":
+        """With every member's parameters fitted on some speakers' pieces."""
+        parameters = {}
+        for member in self.members:
+            speech = [[piece.vectors[member.front_end] for piece in own] for own in population]
+            own = member.fit(speech)
+            parameters[member.label] = own | _score_scale(member, own, speech)
+        return replace(self, parameters=parameters)
+
+    def analyse(self, piece: Array, rate: int) -> Features:
+        """The features of one piece of speech."""
+        vectors = {
+            front_end: front_end.of_speech(resampled(piece, rate, front_end.rate)[:])
+            for front_end in dict.fromkeys(member.front_end for member in self.members)
+        }
+        return Features(vectors, len(piece) / rate)
+
+    def summarise(self, pieces: Sequence[Features]) -> Summaries:
+        """A row for each piece."""
+        vectors = {
+            member.label: member.summarise(
+                self.parameters[member.label], [piece.vectors[member.front_end] for piece in pieces]
+            )
+            for member in self.members
+        }
+        return Summaries(vectors, np.array([piece.seconds for piece in pieces], np.float32))
+
+    def hear(self, pieces: Iterable[Array], rate: int) -> Summaries:
+        """A row for each piece of samples, less any that turns out to be silent."""
+        features = []
+        for piece in pieces:
+            try:
+                features.append(self.analyse(piece, rate))
+            except NoSpeechError:
+                continue
+        if not features:
+            raise NoSpeechError
+        return self.summarise(features)
+
+    def trial_rows(self, pieces: Pieces, band: Band, numbers: Iterable[int]) -> Summaries:
+        """A row for some `pieces`, heard in `band`, which is theirs or a narrower one."""
+        some = (pieces[i] for i in numbers)
+        if band is Band.NARROW and pieces.rate == WIDE_RATE:
+            lines = (pieces.levelled(self.copies.on_plain_line(piece)) for piece in some)
+            return self.hear(lines, NARROW_RATE)
+        return self.hear(some, pieces.rate)
+
+    def enrolled_voice(self, pieces: Pieces) -> Voice:
+        """A recording as it is enrolled: wideband speech also across a room and on a line."""
+        originals = [pieces[i] for i in range(len(pieces))]
+        plain = self.hear(originals, pieces.rate).pooled()
+        if pieces.rate == NARROW_RATE:
+            return {Band.NARROW: plain}
+        some = originals[: min(self.copies.most_pieces, -(-len(originals) // 2))]
+        room = self.hear((pieces.levelled(self.copies.in_room(one)) for one in some), WIDE_RATE)
+        line = self.hear((pieces.levelled(self.copies.on_line(one)) for one in some), NARROW_RATE)
+        return {
+            Band.NARROW: replace(line.pooled(), seconds=plain.seconds),
+            Band.WIDE: self.blended(plain, room.pooled()),
+        }
+
+    def blended(self, plain: Summaries, room: Summaries) -> Summaries:
+        """The wideband rows of voices, from their speech and its room copies."""
+        share = np.float32(self.copies.room_share)
+        vectors = {n: own + share * (room.vectors[n] - own) for n, own in plain.vectors.items()}
+        return Summaries(vectors, plain.seconds)
+
+    def models(self, voices: Summaries) -> dict[str, Array]:
+        """Each member's models of some voices, for `compare`."""
+        counts = voices.seconds / self.segmenter.piece_seconds
+        return {
+            one.label: one.models(self.parameters[one.label], voices.vectors[one.label], counts)
+            for one in self.members
+        }
+
+    def compare(self, trials: Summaries, models: Mapping[str, Array], band: Band) -> Array:
+        """(trials, voices): the weighted mean of the members' standardised scores."""
+        return self.fuse({n: trials.vectors[n] @ models[n].T for n in self.labels}, band)
+
+    def compare_pairs(self, trials: Summaries, models: Mapping[str, Array], band: Band) -> Array:
+        """(pairs,): the diagonal of `compare`."""
+        dots = {n: np.einsum("ij,ij->i", trials.vectors[n], models[n]) for n in self.labels}
+        return self.fuse(dots, band)
+
+    def fuse(self, scores: Mapping[str, Array], band: Band) -> Array:
+        """One score from each member's own."""
+        shares = [m.wide_share if band is Band.WIDE else m.narrow_share for m in self.members]
+        total = 0.0
+        for label, share in zip(self.labels, shares, strict=True):
+            centre, spread = self.parameters[label]["centre_and_spread"].tolist()
+            total += (scores[label] - centre) * (share / sum(shares) / spread)
+        return np.asarray(total)
+
+
+def band_of(pieces: Pieces) -> Band:
+    """The band in which `pieces` were recorded."""
+    return Band.WIDE if pieces.rate == WIDE_RATE else Band.NARROW
+
+
+def _score_scale(member: Member, parameters: Parameters, speech: Sequence[Speech]) -> Parameters:
+    """The mean and deviation of the scores of one speaker's piece against another's model."""
+    some = speech[:: -(-len(speech) // SCALE_SPEAKERS)]
+    rows = [member.summarise(parameters, own) for own in some]
+    means = np.array([own.mean(axis=0) for own in rows])
+    models = member.models(parameters, means, np.array([len(own) for own in rows]))
+    scores = (np.array([own[0] for own in rows]) @ models.T)[~np.eye(len(rows), dtype=bool)]
+    return {"centre_and_spread": np.array([scores.mean(), scores.std()], np.float32)}

@@ -1,0 +1,16 @@
+"""The members of the recognizer. Each turns speech into a summary, and compares summaries.
+
+The last one searches very large populations alone, so its summaries should be short.
+"""
+
+from sidtool.recognition.members.base import Member
+from sidtool.settings import Registry
+
+MEMBERS = Registry[Member](
+    "member",
+    {
+        "isv": "sidtool.recognition.members.isv:IsvMember",
+        "plda": "sidtool.recognition.members.plda:PldaMember",
+        "network": "sidtool.recognition.members.network:NetworkMember",
+    },
+)

@@ -1,0 +1,161 @@
+"""Everything that is fitted ahead of time: the ensemble and its calibrations."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from typing import IO, Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from sidtool.arrays import Array
+from sidtool.errors import SidtoolError
+from sidtool.features.embedding import Embedding
+from sidtool.features.network import Network, same_network
+from sidtool.models.algebra import unit
+from sidtool.models.base import Parameters, joined, part_of
+from sidtool.models.cosine import Cosine
+from sidtool.recognition.calibration import Calibration
+from sidtool.recognition.ensemble import Ensemble
+from sidtool.recognition.members.network import NetworkMember
+
+NAME = "recognizer"
+NETWORK, CLASSIC = "with-network", "without-network"  # The calibrations.
+LARGE = 20_000  # A parameter with more numbers is stored at half precision.
+FEWEST_VOICES = 8  # To calibrate a network of the user's own.
+STRANGER_SCORE = 0.7  # The mean standardised score of a stranger from the same recordings.
+LEAST_SPREAD = 1 / 7  # Of strangers' cosines, as a share of the way from their mean to 1.
+
+
+@dataclass(frozen=True)
+class Model:
+    """With `own_network`, the network is not the one that the rest was fitted with."""
+
+    ensemble: Ensemble
+    calibrations: Mapping[str, Calibration]
+    own_network: bool = False
+
+    @classmethod
+    def described(cls, description: Mapping[str, Any], stored: Parameters) -> "Model":
+        """The inverse of `describe` and `arrays`."""
+        arrays = {
+            n: a.astype(np.float32) if a.dtype == np.float16 else a for n, a in stored.items()
+        }
+        calibrations = {n: Calibration(**part_of(arrays, n)) for n in description["calibrations"]}
+        return cls(
+            Ensemble.described(description, arrays), calibrations, description["own_network"]
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """Every setting, as JSON."""
+        more = {"calibrations": list(self.calibrations), "own_network": self.own_network}
+        return {"name": NAME, **self.ensemble.describe(), **more}
+
+    def arrays(self, *, compact: bool = False) -> Parameters:
+        """Every parameter; with `compact`, the large ones rounded to half precision."""
+        arrays = self.ensemble.arrays()
+        for name, array in arrays.items():
+            if array.size > LARGE and (compact or np.array_equal(array, array.astype(np.float16))):
+                arrays[name] = array.astype(np.float16)
+        return arrays | joined({name: one.arrays() for name, one in self.calibrations.items()})
+
+    def save(self, file: IO[bytes]) -> None:
+        """Write it as `built_in` reads it."""
+        arrays: dict[str, Any] = self.arrays(compact=True)
+        np.savez(file, description=json.dumps(self.describe()), **arrays)
+
+    @property
+    def fingerprint(self) -> str:
+        """That of its network; empty if it has none."""
+        return self._embedding.fingerprint if self._network_member else ""
+
+    @property
+    def trusts_network(self) -> bool:
+        """Whether a network has a say in the scores."""
+        return bool(self._network_member and self._network_member.wide_share)
+
+    @property
+    def calibration(self) -> Calibration:
+        return self.calibrations[NETWORK if self.trusts_network else CLASSIC]
+
+    def using(self, network: Network | None) -> "Model":
+        """With this network, or with none. Another than its own has no say until `standardised`."""
+        member = self._network_member
+        if network is None:
+            others = [one.label for one in self.ensemble.members if one is not member]
+            return Model(self.ensemble.only(others), {CLASSIC: self.calibrations[CLASSIC]})
+        if member is None:
+            raise SidtoolError("the model was fitted without a network; give --network none")
+        if same_network(network.fingerprint, self.fingerprint):
+            front_end = replace(self._embedding, network=network.path)
+            return self._with(replace(member, front_end=front_end), {})
+        member = NetworkMember(
+            front_end=Embedding(network=network.path, fingerprint=network.fingerprint),
+            back_end=Cosine(centring=0),
+            narrow_share=0,
+            wide_share=0,
+        )
+        parameters = {"mean": np.zeros(network.dimensions, np.float32)}
+        return replace(self._with(member, parameters), own_network=True)
+
+    def standardised(self, embeddings: Array) -> "Model":
+        """With the scale of the user's own network set by some people's mean embeddings.
+
+        Its scores for strangers then lie where the calibration expects them.
+        """
+        member, usual = self._network_member, NetworkMember()
+        assert member is not None
+        if len(embeddings) < 2:
+            return self._with(replace(member, narrow_share=0, wide_share=0), {})
+        cosines = (embeddings @ unit(embeddings).T)[~np.eye(len(embeddings), dtype=bool)]
+        spread = max(cosines.std(), LEAST_SPREAD * (1 - cosines.mean()), 1e-6)
+        scale = np.array([cosines.mean() - STRANGER_SCORE * spread, spread], np.float32)
+        member = replace(member, narrow_share=usual.narrow_share, wide_share=usual.wide_share)
+        return self._with(member, {"centre_and_spread": scale})
+
+    @property
+    def _network_member(self) -> NetworkMember | None:
+        return next((m for m in self.ensemble.members if isinstance(m, NetworkMember)), None)
+
+    @property
+    def _embedding(self) -> Embedding:
+        assert self._network_member is not None
+        return self._network_member.front_end
+
+    def _with(self, member: NetworkMember, changed: Parameters) -> "Model":
+        old = self.ensemble
+        kept = old.parameters[member.label]
+        if "mean" in changed:  # Of another network, to which the old projection does not apply.
+            kept = {"centre_and_spread": kept["centre_and_spread"]}
+        ensemble = replace(
+            old,
+            members=[member if one.label == member.label else one for one in old.members],
+            parameters={**old.parameters, member.label: kept | changed},
+        )
+        return replace(self, ensemble=ensemble)
+
+
+def built_in(network: Network | None, path: str | os.PathLike[str] | None = None) -> Model:
+    """The model that comes with sidtool, or another that its recipe wrote to `path`."""
+    if path is None:
+        return _shipped().using(network)
+    try:
+        with open(path, "rb") as file:
+            return _read(file).using(network)
+    except (ValueError, LookupError, TypeError, EOFError, BadZipFile):
+        raise SidtoolError(f"{path}: not a model from recipes/builtin/model.py") from None
+
+
+@cache
+def _shipped() -> Model:
+    with files("sidtool").joinpath("builtin/model.npz").open("rb") as file:
+        return _read(file)
+
+
+def _read(file: IO[bytes]) -> Model:
+    with np.load(file) as stored:
+        arrays = dict(stored)
+    return Model.described(json.loads(str(arrays.pop("description"))), arrays)

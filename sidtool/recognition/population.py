@@ -1,0 +1,134 @@
+"""Enrolled voices, ready to give a trial's log likelihood ratio for each of them."""
+
+import threading
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sidtool.arrays import Array, blocks
+from sidtool.models.base import Bank
+from sidtool.recognition.calibration import Comparisons
+from sidtool.recognition.ensemble import Ensemble
+from sidtool.recognition.model import Model
+from sidtool.recognition.rivals import VOICE_BLOCK, Rivals, models_of
+from sidtool.recognition.summaries import Band, Summaries, Voice, having
+
+MOST_SEARCHED = 5000  # In a larger population, only a short list meets the costly members.
+SHORT_LIST = {True: 200, False: 1000}  # With and without a network to make it.
+SCREEN_BLOCK = 16384
+
+
+class Population:
+    """The voices of a bank. Several threads may use it at once.
+
+    The first `rivals` are a sample of the people themselves, and any second are background voices.
+    Those may come from other recordings, and then flatter every trial, so the lower ratio counts.
+    """
+
+    def __init__(self, model: Model, bank: Bank, kin: Array, rivals: Sequence[Rivals]) -> None:
+        self.model, self.bank, self.kin, self.rivals = model, bank, kin, rivals
+        self._is_wide = bank.counts > Band.WIDE
+        self._lock = threading.Lock()
+        self._kept: dict[object, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self.bank)
+
+    def threshold(self, false_accept: float, *, candidates: int | None = None) -> float:
+        """The ratio that this percentage of strangers reach: for anyone, or any of so many."""
+        rivals = max(0, len(set(self.rivals[0].kin.tolist())) - 1)
+        return self.model.calibration.threshold(
+            false_accept, candidates=candidates or len(self), rivals=rivals
+        )
+
+    def bands(self, recorded: Band, people: Array | None = None) -> list[Band]:
+        """Those in which a trial must be heard, to meet everyone or some `people`."""
+        if recorded is Band.NARROW:
+            return [Band.NARROW]
+        is_wide = self._is_wide if people is None else self._is_wide[people]
+        return [band for band in Band if (is_wide == band).any()]
+
+    def ratios(self, trials: Voice, people: Array | None = None) -> Array:
+        """(trials, people) of log likelihood ratios, each in the widest band that both have."""
+        people = np.arange(len(self)) if people is None else people
+        seconds = self._once("seconds", partial(self.bank.read, "seconds"))
+        result = np.empty((_count(trials), len(people)), np.float32)
+        for band, columns in self._by_band(trials, people):
+            chosen, heard = people[columns], trials[band]
+            given = (heard.seconds[:, None], seconds[self.bank.offsets[chosen] + band])
+            scores = self._scores(heard, chosen, band)
+            views = [
+                Comparisons(
+                    scores,
+                    band,
+                    *given,
+                    self._trial_cohorts(number, heard, chosen, band),
+                    rivals.cohorts[chosen, band],
+                    float(rivals.levels[band]),
+                )
+                for number, rivals in enumerate(self.rivals)
+            ]
+            result[:, columns] = np.min([self.model.calibration.ratios(v) for v in views], axis=0)
+        return result
+
+    def short_list(self, trial: Voice, least: int = 0) -> Array:
+        """The people who are worth a full comparison with one trial: everyone, unless very many."""
+        size = max(least, SHORT_LIST[self.model.trusts_network])
+        if len(self) <= max(size, MOST_SEARCHED):
+            return np.arange(len(self))
+        return np.sort(np.argpartition(-self.screened(trial)[0], size)[:size])
+
+    def screened(self, trials: Voice) -> Array:
+        """(trials, everyone): quick scores, from one member with short summaries."""
+        screen = self.model.ensemble.screen()
+        scores = np.empty((_count(trials), len(self)), np.float32)
+        for band, people in self._by_band(trials, np.arange(len(self))):
+            models = self._once(("screen", band), partial(self._screen_models, screen, band))
+            places = np.searchsorted(having(self.bank, band), people)
+            scores[:, people] = screen.compare(trials[band], models, band)[:, places]
+        return scores
+
+    def _screen_models(self, screen: Ensemble, band: Band) -> dict[str, Array]:
+        rows = np.arange(self.bank.offsets[-1])
+        wanted = np.zeros(len(rows), bool)
+        wanted[self.bank.offsets[having(self.bank, band)] + band] = True
+        parts = [  # Whole stretches of rows are much faster to read than every second one.
+            screen.models(Summaries.read(self.bank, rows[block], screen.labels)[wanted[block]])
+            for block in blocks(len(rows), SCREEN_BLOCK)
+        ]
+        return {label: np.concatenate([part[label] for part in parts]) for label in screen.labels}
+
+    def _by_band(self, trials: Voice, people: Array) -> list[tuple[Band, Array]]:
+        """Each band that is needed, and the positions among `people` of those compared in it."""
+        bands = self._is_wide[people] & (Band.WIDE in trials)
+        return [(band, np.flatnonzero(bands == band)) for band in Band if (bands == band).any()]
+
+    def _scores(self, trials: Summaries, people: Array, band: Band) -> Array:
+        ensemble, everyone = self.model.ensemble, having(self.bank, band)
+        if len(self) > MOST_SEARCHED or len(people) * VOICE_BLOCK < len(self):
+            parts = (people[block] for block in blocks(len(people), VOICE_BLOCK))
+            models = (models_of(ensemble, self.bank, part, band) for part in parts)
+            return np.hstack([ensemble.compare(trials, some, band) for some in models])
+        kept = self._once(band, partial(models_of, ensemble, self.bank, everyone, band))
+        return ensemble.compare(trials, kept, band)[:, np.searchsorted(everyone, people)]
+
+    def _trial_cohorts(self, number: int, trials: Summaries, people: Array, band: Band) -> Array:
+        ensemble, rivals = self.model.ensemble, self.rivals[number]
+        if not len(present := having(rivals.bank, band)):
+            return np.zeros(3)
+        models = self._once(
+            (number, band), partial(models_of, ensemble, rivals.bank, present, band)
+        )
+        return rivals.trial_cohorts(ensemble.compare(trials, models, band), band, self.kin[people])
+
+    def _once(self, key: object, make: Callable[[], Any]) -> Any:
+        with self._lock:
+            if key not in self._kept:
+                self._kept[key] = make()
+            return self._kept[key]
+
+
+def _count(trials: Voice) -> int:
+    return len(next(iter(trials.values())))

@@ -1,0 +1,88 @@
+"""The other voices against which a score is judged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sidtool.arrays import Array, blocks
+from sidtool.models.base import Bank
+from sidtool.recognition.calibration import moments
+from sidtool.recognition.ensemble import Ensemble
+from sidtool.recognition.summaries import Band, having, rows_in
+
+MOST_RIVALS = 100
+VOICE_BLOCK = 128
+
+
+def models_of(ensemble: Ensemble, bank: Bank, voices: Array, band: Band) -> dict[str, Array]:
+    """Each member's models of some of a bank's voices, which all have that band."""
+    models: dict[str, Array] = {}
+    for block in blocks(len(voices), VOICE_BLOCK):
+        for label, some in ensemble.models(
+            rows_in(bank, voices[block], band, ensemble.labels)
+        ).items():
+            if label not in models:
+                models[label] = np.empty((len(voices), some.shape[1]), np.float32)
+            models[label][block] = some
+    return models
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """A sample of voices, and how every enrolled person relates to it.
+
+    Voices that sound like one person have the same `kin` number, and are not each other's rivals.
+    """
+
+    bank: Bank
+    kin: Array  # Of each voice of the sample.
+    cohorts: Array  # (people, bands, 3): the summed `moments` of the sample's scores for a person.
+    levels: Array  # (bands,): the sample's mean score for one another.
+
+    @classmethod
+    def of(
+        cls, ensemble: Ensemble, sample: Bank, kin: Array, people: Bank, people_kin: Array
+    ) -> "Rivals":
+        """Measure the `sample` against itself and against the `people`."""
+        cohorts, among = (
+            np.stack([_cohorts(ensemble, sample, kin, *whom, band) for band in Band], axis=1)
+            for whom in ((people, people_kin), (sample, kin))
+        )
+        return cls(sample, kin, cohorts, among[..., 1].sum(0) / np.maximum(among[..., 0].sum(0), 1))
+
+    @classmethod
+    def none(cls, people: int) -> "Rivals":
+        """For a calibration that looks at none."""
+        nobody, zeros = Bank({}, np.zeros(1, np.int64)), np.zeros((people, len(Band), 3))
+        return cls(nobody, np.zeros(0, np.int64), zeros, np.zeros(len(Band)))
+
+    def trial_cohorts(self, scores: Array, band: Band, people_kin: Array) -> Array:
+        """(trials, people, 3): the `moments` of each trial's scores for each person's rivals.
+
+        `scores` (trials, voices) are for those of the sample who have that band.
+        """
+        each = moments(scores)
+        kin, groups = np.unique(self.kin[having(self.bank, band)], return_inverse=True)
+        own = np.zeros((len(scores), len(kin) + 1, 3))  # The last is for those not in the sample.
+        np.add.at(own.swapaxes(0, 1), groups, each.swapaxes(0, 1))
+        places = np.searchsorted(kin, people_kin)
+        places[kin[places % len(kin)] != people_kin] = len(kin)
+        cohorts: Array = each.sum(axis=1, keepdims=True) - own[:, places]
+        return cohorts
+
+
+def _cohorts(
+    ensemble: Ensemble, sample: Bank, kin: Array, people: Bank, people_kin: Array, band: Band
+) -> Array:
+    cohorts, present, wanted = (
+        np.zeros((len(people), 3)),
+        having(sample, band),
+        having(people, band),
+    )
+    if len(present):
+        trials = rows_in(sample, present, band, ensemble.labels)
+        for some in (wanted[block] for block in blocks(len(wanted), VOICE_BLOCK)):
+            scores = ensemble.compare(trials, models_of(ensemble, people, some, band), band)
+            is_rival = kin[present, None] != people_kin[some]
+            cohorts[some] = (moments(scores) * is_rival[..., None]).sum(axis=0)
+    return cohorts

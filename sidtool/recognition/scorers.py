@@ -1,0 +1,83 @@
+"""A population as a back end of the research chain, which scores rows of features."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sidtool.arrays import Array, Rows, blocks
+from sidtool.features.base import numbered
+from sidtool.features.stack import FRAMES_PER_SECOND, Stack
+from sidtool.models.base import Scorer, Speech
+from sidtool.models.ubm import pieces
+from sidtool.recognition.ensemble import Features, band_of
+from sidtool.recognition.listening import heard, is_enough, speech_in
+from sidtool.recognition.population import Population
+from sidtool.recognition.summaries import Band, Summaries, Voice, pooled_voice
+
+BLOCK_PAIRS = 1 << 16
+
+
+def stack_scorer(population: Population, among: Array | None = None) -> Scorer:
+    """For the features of `Stack`. They do not show their band, so the better one counts."""
+    ensemble = population.model.ensemble
+
+    def summary(speech: Speech) -> Summaries:
+        cut = [Features({Stack(): one}, len(one) / FRAMES_PER_SECOND) for one in pieces(speech)]
+        return ensemble.summarise(cut).pooled()
+
+    def score(trials: Sequence[Speech], speakers: Array | None) -> Array:
+        people = speakers if among is None else among if speakers is None else among[speakers]
+        rows = Summaries.join([summary(speech) for speech in trials])
+        views = ({Band.NARROW: rows}, dict.fromkeys(Band, rows))
+        best: Array = np.maximum(*(_ratios(population, view, people) for view in views))
+        return best
+
+    return score
+
+
+class AudioScorer:
+    """Its features of an utterance have a row for each band: the band, the seconds of speech, and
+    every member's summary. With `pooled`, they can be pooled with those of any band."""
+
+    def __init__(self, population: Population, *, pooled: bool) -> None:
+        self.population, self.pooled = population, pooled
+        self.ensemble = population.model.ensemble
+        self.widths = [population.bank.arrays[n][0:1].shape[1] for n in self.ensemble.labels]
+
+    def columns(self) -> list[str]:
+        pairs = zip(self.ensemble.labels, self.widths, strict=True)
+        return ["band", "seconds", *(name for pair in pairs for name in numbered(*pair))]
+
+    def features(self, samples: Rows, rate: int) -> Array:
+        """No rows for too little speech, which then counts as a failure."""
+        speech = speech_in(self.ensemble.segmenter, samples, rate)
+        if not is_enough(speech):
+            return np.empty((0, sum(self.widths) + 2), np.float32)
+        bands = {*self.population.bands(band_of(speech)), *([Band.NARROW] * self.pooled)}
+        rows = [
+            np.hstack([[band], own.seconds, *(own.vectors[n][0] for n in self.ensemble.labels)])
+            for band, own in heard(self.ensemble, speech, sorted(bands)).items()
+        ]
+        return np.array(rows, np.float32)
+
+    def __call__(self, trials: Sequence[Speech], speakers: Array | None) -> Array:
+        voices = [pooled_voice([self._voice(rows) for rows in speech]) for speech in trials]
+        ratios = np.empty((len(voices), len(self.population if speakers is None else speakers)))
+        for bands in {tuple(voice) for voice in voices}:
+            some = [i for i, voice in enumerate(voices) if tuple(voice) == bands]
+            joined = {band: Summaries.join([voices[i][band] for i in some]) for band in bands}
+            ratios[some] = _ratios(self.population, joined, speakers)
+        return ratios
+
+    def _voice(self, rows: Array) -> Voice:
+        vectors = np.split(rows[:, 2:], np.cumsum(self.widths)[:-1], axis=1)
+        every = Summaries(dict(zip(self.ensemble.labels, vectors, strict=True)), rows[:, 1])
+        return {Band(int(band)): every[[row]] for row, band in enumerate(rows[:, 0])}
+
+
+def _ratios(population: Population, trials: Voice, people: Array | None) -> Array:
+    """In blocks, since the calibration holds many numbers for each pair."""
+    count = len(next(iter(trials.values())))
+    size = max(1, BLOCK_PAIRS // len(population if people is None else people))
+    parts = ({band: rows[some] for band, rows in trials.items()} for some in blocks(count, size))
+    return np.concatenate([population.ratios(part, people) for part in parts])

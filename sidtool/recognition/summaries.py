@@ -1,0 +1,120 @@
+"""What the members make of speech, and how it is stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from sidtool.arrays import Array, take_rows
+from sidtool.models.base import Bank, Parameters
+
+BYTE = 127
+ENOUGH_WIDE_SECONDS = 6.0
+LONG = 1024  # A vector with more numbers is stored in bytes, whose rounding then averages out.
+
+
+class Band(IntEnum):
+    """Speech is compared with speech of its own band. The value is a voice's row in a `Bank`."""
+
+    NARROW = 0  # Telephone speech, or a copy of wideband speech through a simulated line.
+    WIDE = 1
+
+
+@dataclass(frozen=True)
+class Summaries:
+    """A row for each of some stretches of speech: each member's mean summary, and its length."""
+
+    vectors: Mapping[str, Array]
+    seconds: Array
+
+    @classmethod
+    def join(cls, parts: Sequence["Summaries"]) -> "Summaries":
+        """The rows of all `parts`, one after another."""
+        vectors = {n: np.concatenate([one.vectors[n] for one in parts]) for n in parts[0].vectors}
+        return cls(vectors, np.concatenate([one.seconds for one in parts]))
+
+    @classmethod
+    def read(cls, bank: Bank, rows: Array, labels: Sequence[str]) -> "Summaries":
+        """Some rows of what `stored` gave, for the members `labels`."""
+        offsets = np.arange(rows.max(initial=0) + 2)
+
+        def column(name: str) -> Array:
+            return take_rows(bank.arrays[name], offsets, rows)
+
+        vectors = {label: column(label) * column(f"{label}.step")[:, None] for label in labels}
+        return cls(vectors, column("seconds"))
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+    def __getitem__(self, rows: Any) -> "Summaries":
+        return Summaries({n: own[rows] for n, own in self.vectors.items()}, self.seconds[rows])
+
+    def pooled(self) -> "Summaries":
+        """One row for all the speech together."""
+        return self.averaged(np.ones((1, len(self)), bool))
+
+    def averaged(self, groups: Array) -> "Summaries":
+        """A row for each of `groups`, which is a mask of the rows that it pools."""
+        total = (groups * self.seconds).sum(axis=1)
+        shares = (groups * self.seconds / total[:, None]).astype(np.float32)
+        return Summaries({name: shares @ own for name, own in self.vectors.items()}, total)
+
+    def stored(self) -> Parameters:
+        """As compact arrays, for a `Bank`."""
+        arrays = {"seconds": self.seconds.astype(np.float32)}
+        for label, vectors in self.vectors.items():
+            step = np.ones(len(vectors), np.float32)
+            if vectors.shape[1] > LONG:
+                step = np.abs(vectors).max(axis=1, initial=1e-12) / np.float32(BYTE)
+                vectors = np.rint(vectors / step[:, None]).astype(np.int8)
+            arrays |= {label: vectors, f"{label}.step": step}
+        return arrays
+
+
+Voice = Mapping[Band, Summaries]
+"""A recording's or a person's speech: one row for each band in which it can be compared."""
+
+
+def pooled_voice(parts: Sequence[Voice]) -> Voice:
+    """One voice from several recordings. A little wideband speech among much other is not used
+    on its own."""
+    voice = {
+        band: Summaries.join(own).pooled()
+        for band in Band
+        if (own := [part[band] for part in parts if band in part])
+    }
+    if len(voice) == len(Band):
+        enough = min(ENOUGH_WIDE_SECONDS, float(voice[Band.NARROW].seconds[0]) / 2)
+        if voice[Band.WIDE].seconds[0] < enough:
+            del voice[Band.WIDE]
+    return voice
+
+
+def stored_voice(voice: Voice) -> Parameters:
+    """An enrolled voice's rows for a `Bank`: the narrow band, and then any wide one."""
+    return Summaries.join([voice[band] for band in sorted(voice)]).stored()
+
+
+def having(bank: Bank, band: Band) -> Array:
+    """Those of a bank's voices that have a row in `band`."""
+    return np.flatnonzero(bank.counts > band)
+
+
+def rows_in(bank: Bank, voices: Array, band: Band, labels: Sequence[str]) -> Summaries:
+    """The rows in one band of some of a bank's voices."""
+    return Summaries.read(bank, bank.offsets[voices] + band, labels)
+
+
+def read_voices(bank: Bank, owners: Array, labels: Sequence[str]) -> list[Voice]:
+    """The inverse of `stored_voice`, for some of a bank's voices."""
+    if not len(owners):
+        return []
+    some = bank.take(owners)
+    rows = Summaries.read(some, np.arange(some.offsets[-1]), labels)
+    return [
+        {Band(band): rows[start + band : start + band + 1] for band in range(count)}
+        for start, count in zip(some.offsets.tolist(), some.counts.tolist(), strict=False)
+    ]

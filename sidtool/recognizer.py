@@ -1,0 +1,312 @@
+"""The everyday path in Python: people loaded once, and audio in any form."""
+
+import logging
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from sidtool import networks
+from sidtool.archive.base import read
+from sidtool.archive.people import PeopleArchive
+from sidtool.arrays import Array, Rows
+from sidtool.corpus.audio import Audio, audio_from_array, read_audio
+from sidtool.corpus.names import Spellings
+from sidtool.corpus.sources import Source, name_of, path_of
+from sidtool.decision.threshold import Strictness
+from sidtool.errors import SettingError, SidtoolError, some
+from sidtool.features.pieces import RATES, Pieces
+from sidtool.features.vad import NoSpeechError
+from sidtool.files import StrPath
+from sidtool.parallel import one_blas_thread
+from sidtool.recognition import answers
+from sidtool.recognition.answers import Candidate, Comparison, Identification, Verification
+from sidtool.recognition.ensemble import band_of
+from sidtool.recognition.listening import enough_speech_in, heard, is_enough, listen, speech_in
+from sidtool.recognition.model import Model, built_in
+from sidtool.recognition.pairs import pair_ratios, pair_threshold
+
+log = logging.getLogger(__name__)
+
+TOP = 3
+
+Sound = Source | Array
+"""A path, the bytes of an audio file, a file open in binary mode, or samples."""
+
+
+class Recognizer:
+    """The people of an archive from `enroll`. It is loaded once, and may be shared by threads.
+
+    Audio is a path, the bytes of a file, a file open in binary mode, or a NumPy array with its
+    `rate` in Hz. An array is int16, int32, uint8 or float with full scale at 1, and has the shape
+    (samples,), (samples, channels) or (channels, samples). `channel` chooses among channels that
+    differ: a number from 0, or "mix".
+
+    Args:
+        people: The archive. If it is replaced later, this object keeps the version that it opened.
+        network: The speaker network's file, if it is neither downloaded nor where it last was.
+
+    Raises:
+        SidtoolError: From here and from every method, for any bad input.
+
+    Example:
+        >>> people = sidtool.Recognizer("people.h5")
+        >>> people.identify("call.wav").speaker
+        'Ann'
+        >>> people.verify("Ann", samples, rate=16000).accepted
+        True
+    """
+
+    def __init__(self, people: StrPath, *, network: networks.Choice = None) -> None:
+        if not isinstance(people, str | os.PathLike):
+            raise SidtoolError(f"the archive must be a path, not a {type(people).__name__}")
+        self._archive = PeopleArchive(people)
+        try:
+            with one_blas_thread:
+                self.population = self._archive.ready(network)
+            self._names = read(self._archive.file["speakers/id"])
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the archive now, rather than when this object is garbage-collected."""
+        self._archive.file.close()
+
+    @property
+    def speakers(self) -> list[str]:
+        """The names of the enrolled people."""
+        names: list[str] = self._names.tolist()
+        return names
+
+    @property
+    def model(self) -> Model:
+        """What hears and compares the speech."""
+        return self.population.model
+
+    def threshold(
+        self,
+        *,
+        closed_set: bool = False,
+        false_accept: float | None = None,
+        threshold: float | None = None,
+        claimed: bool = False,
+    ) -> float:
+        """The score that `identify` asks for with these options; if `claimed`, that of `verify`."""
+        if closed_set and (false_accept, threshold) != (None, None):
+            given = "false_accept" if threshold is None else "threshold"
+            raise SettingError(f"`closed_set` has no threshold; leave out `{given}`")
+        strictness = self._archive.strictness.given(false_accept, threshold)
+        count = 1 if claimed else None
+        level = strictness.level(lambda rate: self.population.threshold(rate, candidates=count))
+        return -math.inf if closed_set else level
+
+    def identify(
+        self,
+        audio: Sound,
+        rate: int | None = None,
+        *,
+        channel: int | str | None = None,
+        closed_set: bool = False,
+        false_accept: float | None = None,
+        threshold: float | None = None,
+        top: int = TOP,
+    ) -> Identification:
+        """Say who is speaking, or that it is nobody who is enrolled.
+
+        Args:
+            closed_set: Name the best candidate whatever the score.
+            false_accept: The percentage of strangers that may be named; by default, as enrolled.
+            threshold: A log likelihood ratio to use instead of that rate.
+            top: How many candidates to give.
+        """
+        level = self.threshold(
+            closed_set=closed_set, false_accept=false_accept, threshold=threshold
+        )
+        sound, speech = self._speech(audio, rate, channel)
+        answer = self.identify_speech(speech, level, top=top)
+        return replace(answer, path=_path(audio), end=sound.seconds)
+
+    def verify(
+        self,
+        name: str,
+        audio: Sound,
+        rate: int | None = None,
+        *,
+        channel: int | str | None = None,
+        false_accept: float | None = None,
+        threshold: float | None = None,
+    ) -> Verification:
+        """Say whether the enrolled person `name` is speaking.
+
+        Args:
+            false_accept: The percentage of impostors that may be accepted; by default, as enrolled.
+            threshold: A log likelihood ratio to use instead of that rate.
+        """
+        level = self.threshold(false_accept=false_accept, threshold=threshold, claimed=True)
+        person = self.row_of(name)
+        answer = self.verify_speech(person, self._speech(audio, rate, channel)[1], level)
+        return replace(answer, path=_path(audio))
+
+    def speech(self, samples: Rows, rate: int) -> Pieces:
+        """The speech among mono samples at 8 or 16 kHz, for the two methods below."""
+        with one_blas_thread:
+            return speech_in(self.model.ensemble.segmenter, samples, rate)
+
+    def identify_speech(
+        self, speech: Pieces, threshold: float, *, top: int = TOP
+    ) -> Identification:
+        """`identify`, for speech that has been found already."""
+        if not isinstance(top, int | np.integer) or top < 1:
+            raise SettingError(f"`top` must be at least 1, not {top!r}")
+        found = self._listen(speech, threshold, None, top)
+        if isinstance(found, str):
+            return Identification("", reason=found)
+        people, ratios = found
+        order = np.argsort(-ratios, kind="stable")[:top]
+        best = tuple(map(Candidate, self._names[people[order]], ratios[order].tolist()))
+        if best[0].score < threshold:
+            return Identification("", None, best[0].score, best, reason=answers.BELOW)
+        return Identification("", best[0].speaker, best[0].score, best)
+
+    def verify_speech(self, person: int, speech: Pieces, threshold: float) -> Verification:
+        """`verify`, for speech that has been found already and a person's `row_of`."""
+        rejected = Verification("", self._names[person], threshold=threshold)
+        found = self._listen(speech, threshold, np.array([person]), 1)
+        if isinstance(found, str):
+            return replace(rejected, reason=found)
+        score = float(found[1][0])
+        reason = None if score >= threshold else answers.BELOW
+        return replace(rejected, accepted=reason is None, score=score, reason=reason)
+
+    def row_of(self, name: str) -> int:
+        """An enrolled person's place among the `speakers`."""
+        if not isinstance(name, str):
+            raise SidtoolError(f"a name is text, not a {type(name).__name__}; give it first")
+        if not len(rows := np.flatnonzero(self._names == name)):
+            known = Spellings(self._names)
+            if (spelled := known.find(name)) is None:
+                hint = f"did you mean {some(like)}?" if (like := known.like(name)) else ""
+                raise SidtoolError(
+                    f"{self._archive.path}: {name} is not enrolled; {hint or '`info` lists who is'}"
+                )
+            return self.row_of(spelled)
+        return int(rows[0])
+
+    def _speech(
+        self, audio: Sound, rate: int | None, channel: int | str | None
+    ) -> tuple[Audio, Pieces]:
+        sound = load(audio, rate, channel)
+        try:
+            return sound, self.speech(sound.samples, sound.rate)
+        except NoSpeechError as error:
+            raise SidtoolError(f"{_name(audio)}: {error}") from None
+
+    def _listen(
+        self, speech: Pieces, threshold: float, people: Array | None, least: int
+    ) -> tuple[Array, Array] | str:
+        """Candidates and their scores, or the reason why there are none."""
+        if not self._archive.file:
+            raise SidtoolError(f"{self._archive.path}: this Recognizer has been closed")
+        if not is_enough(speech):
+            return answers.TOO_LITTLE if len(speech) else answers.NO_SPEECH
+        try:
+            with one_blas_thread:
+                return listen(self.population, speech, threshold, people=people, least=least)
+        except NoSpeechError:
+            return answers.NO_SPEECH
+
+
+def compare(
+    first: Sound,
+    second: Sound,
+    rate: int | Sequence[int] | None = None,
+    *,
+    channel: int | str | None = None,
+    false_accept: float | None = None,
+    threshold: float | None = None,
+    network: networks.Choice = None,
+    people: StrPath | None = None,
+) -> Comparison:
+    """Say whether two recordings are of one person. Nobody need be enrolled.
+
+    Args:
+        first: Audio, in any form that a `Recognizer` takes.
+        second: The same. The order does not matter.
+        rate: That of the arrays among them, in Hz; or a pair of rates.
+        channel: The channel to use, from 0, or "mix".
+        false_accept: The percentage of pairs of different people that may pass; 5 by default.
+        threshold: A log likelihood ratio to use instead of that rate.
+        network: The speaker network's file, or "none". By default it is downloaded once.
+        people: An archive whose model to use, as a network of your own needs for its calibration.
+
+    Raises:
+        SidtoolError: For any bad input, and for a recording with too little speech.
+
+    Example:
+        >>> sidtool.compare("monday.wav", "friday.m4a").same
+        True
+    """
+    strictness, sides = Strictness().given(false_accept, threshold), (first, second)
+    rates = list(rate) if isinstance(rate, tuple | list) and len(rate) == len(sides) else [rate] * 2
+    if any(isinstance(one, np.ndarray) for one in sides):
+        rates = [
+            r if isinstance(one, np.ndarray) else None for one, r in zip(sides, rates, strict=True)
+        ]
+    sounds = [load(one, own, channel) for one, own in zip(sides, rates, strict=True)]
+    model = model_for_pairs(network, people)
+    if model.own_network and not model.trusts_network:
+        log.warning(
+            "your own network has no say, since nothing calibrates it; enroll some people with it, "
+            "and give their archive as --people"
+        )
+    with one_blas_thread:
+        speech = []
+        for given, sound in zip(sides, sounds, strict=True):
+            try:
+                speech.append(enough_speech_in(model.ensemble.segmenter, sound.samples, sound.rate))
+            except NoSpeechError as error:
+                raise SidtoolError(f"{_name(given)}: {error}") from None
+        band = min(map(band_of, speech))
+        rows = [heard(model.ensemble, pieces, [band])[band] for pieces in speech]
+        score = float(pair_ratios(model, rows[0], rows[1], band)[0])
+    level = strictness.level(lambda percent: pair_threshold(model, percent))
+    return Comparison(score >= level, score, level)
+
+
+def model_for_pairs(network: networks.Choice, people: StrPath | None) -> Model:
+    """The model of an archive of `people`, or the built-in one."""
+    if people is None:
+        offline = "this comparison is made without the speaker network, and will err more"
+        return built_in(networks.for_new_work(network, offline=offline))
+    with Recognizer(people, network=network) as recognizer:
+        return recognizer.model
+
+
+def load(audio: Sound, rate: object, channel: int | str | None) -> Audio:
+    """Audio in any of its forms, as mono samples at 8 or 16 kHz."""
+    chosen = None if channel is None else str(channel)
+    if isinstance(audio, np.ndarray):
+        if rate is None:
+            raise SidtoolError("an array of samples needs its rate; give rate=16000, for example")
+        return audio_from_array(audio, rate, rate=RATES, channel=chosen)  # type: ignore[arg-type]
+    if rate is not None:
+        raise SidtoolError(f"{name_of(audio)}: a file gives its own rate; `rate` is for arrays")
+    return read_audio(audio, rate=RATES, channel=chosen)
+
+
+def _path(audio: Sound) -> str:
+    return "" if isinstance(audio, np.ndarray) else path_of(audio)
+
+
+def _name(audio: Sound) -> str:
+    return "the samples" if isinstance(audio, np.ndarray) else name_of(audio)

@@ -1,0 +1,128 @@
+"""From a list of pairs of recordings to a score archive. Nothing is learned from any of them."""
+
+import logging
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from sidtool import networks
+from sidtool.archive.base import refuse_to_destroy
+from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.pair_scores import write_pair_scores
+from sidtool.arrays import Array, Rows, blocks
+from sidtool.corpus.batch import map_utterances, raise_unless_skipped
+from sidtool.corpus.pairs import read_pairs
+from sidtool.corpus.utterance import Utterance, by_recording
+from sidtool.decision.ranking import Coverage
+from sidtool.features.pieces import RATES
+from sidtool.files import StrPath, refuse_input_as_output
+from sidtool.models.algebra import unit
+from sidtool.models.base import ScoreType
+from sidtool.parallel import ordered_map
+from sidtool.recognition.ensemble import band_of
+from sidtool.recognition.listening import enough_speech_in, heard
+from sidtool.recognition.model import Model
+from sidtool.recognition.pairs import pair_ratios
+from sidtool.recognition.roster import Shelf
+from sidtool.recognition.summaries import Band, Summaries, Voice
+from sidtool.recognizer import model_for_pairs
+from sidtool.tables import positions, text
+
+log = logging.getLogger(__name__)
+
+PAIR_BLOCK = 128
+
+
+def compare_trials(
+    trials: StrPath,
+    output: StrPath,
+    *,
+    root: StrPath | None = None,
+    network: networks.Choice = None,
+    people: StrPath | None = None,
+    channel: str | None = None,
+    allow_commands: bool = False,
+    skip_bad: bool = False,
+    jobs: int | None = None,
+) -> None:
+    """Score each pair in the list `trials` as `sidtool.compare` does, and write a score archive.
+
+    With `skip_bad`, a pair with an unusable recording gets the ratio 0, which says nothing. A
+    network of your own gives plain cosines, unless an archive of `people` calibrates it.
+    """
+    refuse_input_as_output(output, [trials, people])
+    refuse_to_destroy(output, "scores")
+    pairs, recordings = read_pairs(trials, root, allow_commands=allow_commands)
+    model, names = model_for_pairs(network, people), text(recordings)
+    plain = model.own_network and not model.trusts_network
+    if plain:
+        log.warning("nothing calibrates your own network, so the scores are its plain cosines")
+    sides = np.array([positions(names, [pair[side] for pair in pairs]) for side in (0, 1)]).T
+    hearing = _Hearing(model, list(recordings.values()), channel, jobs)
+    raise_unless_skipped(hearing.add(np.arange(len(names)), None), skip_bad=skip_bad)
+    usable = (hearing.slots.max(axis=1)[sides] >= 0).all(axis=1)
+    bands = (hearing.slots[sides, Band.WIDE] >= 0).all(axis=1).astype(int)
+    narrow = np.unique(sides[usable & (bands == Band.NARROW)])
+    hearing.add(narrow[hearing.slots[narrow, Band.NARROW] < 0], Band.NARROW)
+    bank = hearing.shelf.bank
+
+    def score(task: tuple[Band, Array]) -> Array:
+        band, some = task
+        slots = hearing.slots[sides[some].T, band]
+        first, second = (Summaries.read(bank, side, model.ensemble.labels) for side in slots)
+        if plain:
+            return np.sum(unit(first.vectors["network"]) * unit(second.vectors["network"]), axis=1)  # type: ignore[no-any-return]
+        return pair_ratios(model, first, second, band)
+
+    wanted = {band: np.flatnonzero(usable & (bands == band)) for band in Band}
+    tasks = [(b, own[some]) for b, own in wanted.items() for some in blocks(len(own), PAIR_BLOCK)]
+    scores = np.zeros(len(pairs))
+    for (_, some), found in zip(
+        tasks, ordered_map(score, tasks, jobs=jobs, label="score", threads=True), strict=True
+    ):
+        scores[some] = found
+    about = ScoreDescription(
+        command=Command.COMPARE,
+        score_type=ScoreType.NORMALISED if plain else ScoreType.CALIBRATED,
+        coverage=Coverage.TRIAL_LIST,
+        models={"back_end": model.describe()},
+        notes={"trials": os.fspath(trials), "root": root and os.fspath(root)},
+    )
+    write_pair_scores(
+        output, about, pairs, scores, {one.test: Utterance(one.test, "", "") for one in pairs}
+    )
+
+
+class _Hearing:
+    """`slots` (recordings, bands) says where each one's summary is on the `shelf`, or -1."""
+
+    def __init__(
+        self, model: Model, recordings: Sequence[Utterance], channel: str | None, jobs: int | None
+    ) -> None:
+        self.model, self.recordings, self.channel, self.jobs = model, recordings, channel, jobs
+        self.shelf, self.slots = Shelf(), np.full((len(recordings), len(Band)), -1)
+
+    def add(self, rows: Array, band: Band | None) -> list[str]:
+        """Hear some recordings in `band`, or each in its own, and give their problems."""
+        ensemble, problems = self.model.ensemble, []
+        chosen = {self.recordings[row]: row for row in rows.tolist()}
+
+        def hear(_: Utterance, samples: Rows, rate: int) -> Voice:
+            speech = enough_speech_in(ensemble.segmenter, samples, rate)
+            return heard(ensemble, speech, [band_of(speech) if band is None else band])
+
+        parts = map_utterances(
+            by_recording(chosen),
+            hear,
+            rate=RATES,
+            channel=self.channel,
+            jobs=self.jobs,
+            label="extract",
+            threads=bool(self.model.fingerprint),
+        )
+        for item in (item for some in parts for item in some):
+            problems.append(item.problem)
+            if item.result:
+                self.slots[chosen[item.utterance], max(item.result)] = self.shelf.add(item.result)
+        return problems

@@ -1,0 +1,138 @@
+"""`enroll`: noticing mistakes, and putting them right."""
+
+import shutil
+import unicodedata
+
+import pytest
+
+from sidtool.archive import intake
+from sidtool.recognition import enrollment
+from sidtool.steps.enroll import enroll
+from sidtool.steps.info import info
+from tests.steps.test_enroll import models
+
+
+@pytest.fixture
+def start(voices, tmp_path):
+    """A folder of three people, and its archive."""
+    enroll(voices.folder(tmp_path / "known", range(3), range(3)), tmp_path / "p.h5", jobs=1)
+    return tmp_path / "known", tmp_path / "p.h5"
+
+
+def assert_as_fresh(folder, archive):
+    enroll(folder, archive.with_name("fresh.h5"), jobs=1)
+    assert models(archive) == models(archive.with_name("fresh.h5"))
+
+
+def test_a_misfiled_recording_is_named_and_left_out_until_it_is_moved(cli, readers, tmp_path):
+    names, people = readers.names[::8], tmp_path / "p.h5"
+    folder = readers.folder(tmp_path / "known", names)
+    assert enroll(folder, tmp_path / "clean.h5").misfiled == ()
+    stray = shutil.copyfile(readers.files(names[-1])[5], folder / names[0] / "stray.opus")
+    message = cli.run("enroll", folder, people).err
+    assert f"{stray} does not sound like the rest of {names[0]}, but like {names[-1]}" in message
+    assert models(people) == models(tmp_path / "clean.h5")
+    stray.rename(folder / names[-1] / "stray.opus")
+    done = enroll(folder, people)
+    assert (done.moved, done.utterances, done.misfiled) == (1, 0, ())
+    assert_as_fresh(folder, people)
+
+
+def test_one_person_under_two_names_is_told_and_still_named(cli, readers, campplus, tmp_path):
+    names, people = readers.names[:3], tmp_path / "p.h5"
+    folder = readers.folder(tmp_path / "known", names, 3)
+    readers.folder(tmp_path / "again", names[:1], 3, "chapters48/test")
+    (tmp_path / "again" / names[0]).rename(folder / "Twin")
+    assert enroll(folder, people, network=campplus).doubles == (("Twin", names[0]),)
+    later = readers.files(names[0], "chapters48/test")[4:]
+    assert "unknown" not in cli("identify", "--network", campplus, people, *later)
+    done = enroll(None, people, rename={"Twin": names[0]}, network=campplus)
+    assert (done.speakers, done.doubles) == (3, ())
+
+
+def test_a_renamed_folder_renames_the_person(cli, start):
+    folder, people = start
+    (folder / "v01").rename(folder / "Ann")
+    assert "moved 3 recordings from v01 to Ann" in cli.run("enroll", folder, people).err
+    assert_as_fresh(folder, people)
+
+
+def test_lost_files_are_told_of_and_go_only_with_sync(cli, start):
+    folder, people = start
+    before = people.read_bytes()
+    (folder / "v00/1.wav").unlink()
+    shutil.rmtree(folder / "v02")
+    message = cli.run("enroll", folder, people).err
+    assert "4 recordings of v00, v02" in message and "--sync" in message
+    assert people.read_bytes() == before
+    assert "2 enrolled (0 added, 1 removed)" in cli("enroll", "--sync", folder, people)
+    assert_as_fresh(folder, people)
+
+
+def test_a_folder_of_other_recordings_has_lost_nothing(cli, voices, start, tmp_path):
+    assert (
+        "--sync" not in cli.run("enroll", voices.folder(tmp_path / "more", [0], [3]), start[1]).err
+    )
+
+
+def test_dropping_renaming_and_merging_equal_a_corrected_folder(cli, voices, start):
+    folder, people = start
+    assert "not enrolled" in cli.error("enroll", "--drop", voices.file(9), people)
+    assert "not enrolled" in cli.error("enroll", "--rename", "nobody", "x", people)
+    cli("enroll", "--drop", folder / "v00/1.wav", "--rename", "v02", "Bo", people)
+    cli("enroll", "--rename", "v01", "Bo", people)
+    (folder / "v00/1.wav").unlink()
+    (folder / "v02").rename(folder / "Bo")
+    (folder / "v01").rename(folder / "Bo/earlier")
+    assert_as_fresh(folder, people)
+
+
+def test_unicode_forms_are_one_name_and_case_is_a_question(cli, voices, tmp_path):
+    composed, apart = (unicodedata.normalize(form, "Zoë") for form in ("NFC", "NFD"))
+    for place, (name, sentence) in enumerate(((composed, 0), (apart, 1), ("zoë", 2))):
+        (tmp_path / str(place) / name).mkdir(parents=True)
+        shutil.copy(voices.file(0, sentence), tmp_path / str(place) / name)
+    people = tmp_path / "p.h5"
+    for place in "01":
+        cli("enroll", tmp_path / place, people)
+    assert (info(people)["enrolled"], info(people)["utterances"]) == ([composed], 2)
+    assert "one person?" in cli.error("enroll", tmp_path / "2", people)
+    assert cli("verify", people, apart, voices.file(0)).split("\t")[1] == composed
+
+
+def test_a_flat_folder_has_a_file_for_each_person(cli, voices, readers, tmp_path):
+    (tmp_path / "flat").mkdir()
+    for name, number in (("Ann Lee.wav", 0), ("J. R..wav", 1)):
+        shutil.copy(voices.file(number), tmp_path / "flat" / name)
+    cli("enroll", tmp_path / "flat", tmp_path / "p.h5")
+    assert info(tmp_path / "p.h5")["enrolled"] == ["Ann Lee", "J. R."]
+    too_low = readers.files(readers.names[0])[0].parent
+    assert "folder above" in cli.error("enroll", too_low, tmp_path / "q.h5")
+
+
+def test_recordings_past_the_limit_are_known_and_step_in_for_lost_ones(
+    voices, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(intake, "MOST_HEARD", 2)
+    folder, people = voices.folder(tmp_path / "known", [0]), tmp_path / "p.h5"
+    assert enroll(folder, people).utterances == 4
+    assert enroll(folder, people).utterances == 0
+    for heard in ("0.wav", "2.wav"):
+        (folder / "v00" / heard).unlink()
+    assert enroll(folder, people, sync=True).dropped == 2
+    assert_as_fresh(folder, people)
+
+
+def test_frozen_people_can_be_renamed_and_synced_but_not_split(cli, voices, tmp_path, monkeypatch):
+    monkeypatch.setattr(enrollment, "MOST_KEPT", 1)
+    folder, people = voices.folder(tmp_path / "known", range(3), range(3)), tmp_path / "p.h5"
+    enroll(folder, people, jobs=1)
+    (folder / "v02").rename(folder / "Ann")
+    assert enroll(folder, people).moved == 3
+    (folder / "v00/0.wav").rename(folder / "v01/9.wav")
+    assert "--remove" in cli.error("enroll", folder, people)
+    assert "--remove v01" in cli.error("enroll", "--drop", folder / "v01/1.wav", people)
+    cli("enroll", "--sync", folder, people)
+    assert (info(people)["enrolled"], info(people)["utterances"]) == (["Ann", "v00", "v01"], 9)
+    enroll(folder, tmp_path / "fresh.h5")
+    assert models(people)["v00"] == models(tmp_path / "fresh.h5")["v00"]
