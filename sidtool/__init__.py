@@ -6,26 +6,36 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from sidtool.corpus.turns import Turn
     from sidtool.errors import SidtoolError
     from sidtool.recognition.answers import Candidate, Comparison, Identification, Verification
     from sidtool.recognizer import Recognizer, compare
+    from sidtool.steps.cluster import Clustered, cluster
+    from sidtool.steps.diarize import diarize
     from sidtool.steps.enroll import Enrollment, enroll
 
 __all__ = [
     "Candidate",
+    "Clustered",
     "Comparison",
     "Enrollment",
     "Identification",
     "Recognizer",
     "SidtoolError",
+    "Turn",
     "Verification",
+    "cluster",
     "compare",
+    "diarize",
     "enroll",
 ]
 _HOMES = {  # Each is imported when it is first used, so that `sidtool --help` stays quick.
+    "corpus.turns": ("Turn",),
     "errors": ("SidtoolError",),
     "recognition.answers": ("Candidate", "Comparison", "Identification", "Verification"),
     "recognizer": ("Recognizer", "compare"),
+    "steps.cluster": ("Clustered", "cluster"),
+    "steps.diarize": ("diarize",),
     "steps.enroll": ("Enrollment", "enroll"),
 }
 

@@ -43,6 +43,12 @@ def refuse_read_only(target: StrPath) -> None:
         )
 
 
+def refuse_full_folder(target: StrPath) -> None:
+    """Raise unless `target` is absent or an empty folder."""
+    if Path(target).exists() and (not Path(target).is_dir() or any(Path(target).iterdir())):
+        raise SidtoolError(f"{target}: already exists; remove it or choose another name")
+
+
 @contextmanager
 def atomic_file(target: StrPath, *, private: bool = False, lock: bool = True) -> Iterator[Path]:
     """Give a path beside `target` to write; it becomes `target` if the block succeeds.
@@ -68,8 +74,7 @@ def atomic_file(target: StrPath, *, private: bool = False, lock: bool = True) ->
 def atomic_folder(target: StrPath) -> Iterator[Path]:
     """Give a folder to fill; it becomes `target`, which must be absent or empty, on success."""
     path = _place(target)
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise SidtoolError(f"{target}: already exists; remove it or choose another name")
+    refuse_full_folder(target)
     with _draft(path, mode=None) as (draft, _):
         yield draft
         draft.replace(path)

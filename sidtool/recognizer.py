@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -13,9 +14,10 @@ from sidtool import networks
 from sidtool.archive.base import read
 from sidtool.archive.people import PeopleArchive
 from sidtool.arrays import Array, Rows
-from sidtool.corpus.audio import Audio, audio_from_array, read_audio
+from sidtool.corpus.audio import Audio, audio_from_array, read_audio, read_sides, sides_of_array
 from sidtool.corpus.names import Spellings
 from sidtool.corpus.sources import Source, name_of, path_of
+from sidtool.corpus.turns import Conversation, Turn
 from sidtool.decision.threshold import Strictness
 from sidtool.errors import SettingError, SidtoolError, some
 from sidtool.features.pieces import RATES, Pieces
@@ -24,6 +26,7 @@ from sidtool.files import StrPath
 from sidtool.parallel import one_blas_thread
 from sidtool.recognition import answers
 from sidtool.recognition.answers import Candidate, Comparison, Identification, Verification
+from sidtool.recognition.diarization import Speakers, speaker_bounds
 from sidtool.recognition.ensemble import band_of
 from sidtool.recognition.listening import enough_speech_in, heard, is_enough, listen, speech_in
 from sidtool.recognition.model import Model, built_in
@@ -157,6 +160,22 @@ class Recognizer:
         answer = self.verify_speech(person, self._speech(audio, rate, channel)[1], level)
         return replace(answer, path=_path(audio))
 
+    def diarize(
+        self,
+        audio: Sound,
+        rate: int | None = None,
+        *,
+        speakers: Speakers = None,
+        channel: int | str | None = None,
+        false_accept: float | None = None,
+        threshold: float | None = None,
+        jobs: int | None = None,
+    ) -> list[Turn]:
+        """Say who spoke when, with the enrolled people's names. See `sidtool.diarize`."""
+        level = self.threshold(false_accept=false_accept, threshold=threshold)
+        listen = partial(conversation_in, self.model, people=self, threshold=level)
+        return list(listen(audio, rate, speakers=speakers, channel=channel, jobs=jobs).turns)
+
     def speech(self, samples: Rows, rate: int) -> Pieces:
         """The speech among mono samples at 8 or 16 kHz, for the two methods below."""
         with one_blas_thread:
@@ -283,6 +302,34 @@ def compare(
     return Comparison(score >= level, score, level)
 
 
+def conversation_in(
+    model: Model,
+    audio: Sound,
+    rate: int | None,
+    *,
+    speakers: Speakers,
+    channel: int | str | None,
+    jobs: int | None,
+    people: Recognizer | None = None,
+    threshold: float = math.inf,
+) -> Conversation:
+    """A recording's turns. Speakers who reach `threshold` for one of the `people` are named."""
+    from sidtool.recognition.diarization.naming import labelled_turns, names_for
+    from sidtool.recognition.diarization.turns import find_turns
+
+    least, most = speaker_bounds(speakers)
+    numbers, sounds = zip(*_sides(audio, rate, channel), strict=True)
+    sides, rate, names = [one.samples for one in sounds], sounds[0].rate, None
+    with one_blas_thread:
+        found = find_turns(sides, rate, model, least=least, most=most, jobs=jobs)
+    if people is not None:
+        speech = (model.ensemble.segmenter.pieces(sides[s.side], rate, s.speech) for s in found)
+        best = [people.identify_speech(own, threshold).candidates for own in speech]
+        names = names_for(best, threshold, shared=least == 1)
+    turns = labelled_turns(found, numbers, names, set(people.speakers) if people else ())
+    return Conversation(_path(audio), sounds[0].seconds, turns)
+
+
 def model_for_pairs(network: networks.Choice, people: StrPath | None) -> Model:
     """The model of an archive of `people`, or the built-in one."""
     if people is None:
@@ -302,6 +349,17 @@ def load(audio: Sound, rate: object, channel: int | str | None) -> Audio:
     if rate is not None:
         raise SidtoolError(f"{name_of(audio)}: a file gives its own rate; `rate` is for arrays")
     return read_audio(audio, rate=RATES, channel=chosen)
+
+
+def _sides(
+    audio: Sound, rate: int | None, channel: int | str | None
+) -> list[tuple[int | None, Audio]]:
+    """As `load`; but unless a channel is chosen, each that has a sound of its own."""
+    if channel is None and isinstance(audio, np.ndarray) and rate is not None:
+        return sides_of_array(audio, rate, rate=RATES)
+    if channel is None and not isinstance(audio, np.ndarray) and rate is None:
+        return read_sides(audio, rate=RATES)
+    return [(None, load(audio, rate, channel))]
 
 
 def _path(audio: Sound) -> str:

@@ -64,7 +64,7 @@ def conversation(corpora: Path, name: str) -> Scene:
     count = {"orderly": (3, 8), "lively": (2, 6), "brief": (2, 5), "solo": (1, 2)}[style]
     pool = speakers_of(corpora, voices)
     chosen = [pool[i] for i in random.choice(len(pool), random.integers(*count), replace=False)]
-    speech = [np.concatenate([_trimmed(path) for path in files]) for files in chosen]
+    speech = [np.concatenate([trimmed(path) for path in files]) for files in chosen]
     if style == "orderly":
         speech = [own[: int(random.uniform(15, 30) * RATE)] for own in speech]
     seconds = {"orderly": 200, "lively": 130, "brief": 30, "solo": random.choice([6, 20, 100])}
@@ -149,7 +149,7 @@ def _phrases(samples: Array) -> Array:
 
 
 @cache
-def _trimmed(path: Path) -> Array:
+def trimmed(path: Path) -> Array:
     """A file's speech at the usual level, with no pause of more than 0.8 s."""
     samples = read_audio(path, rate=RATE).samples[:]
     spans = np.rint((_phrases(samples) + np.array([-0.1, 0.1])).clip(0) * RATE).astype(int)

@@ -6,6 +6,7 @@ import click
 
 from sidtool.cli import options
 from sidtool.errors import counted
+from sidtool.interchange.rttm import is_rttm_file
 from sidtool.steps.enroll import enroll
 
 EDITS = ("remove", "rename", "drop", "background", "false_accept", "threshold")
@@ -13,6 +14,14 @@ EDITS = ("remove", "rename", "drop", "background", "false_accept", "threshold")
 
 @click.command(epilog="Example: sidtool enroll voices/ people.h5")
 @click.argument("paths", metavar="[DATA] PEOPLE", nargs=-1, required=True)
+@click.option(
+    "--speaker",
+    "speakers",
+    metavar="LABEL NAME",
+    nargs=2,
+    multiple=True,
+    help="Enroll this speaker of an RTTM file under a name; may be repeated.",
+)
 @click.option("--remove", metavar="NAME", multiple=True, help="Delete a person; may be repeated.")
 @click.option(
     "--rename", metavar="OLD NEW", nargs=2, multiple=True, help="Rename a person, or merge two."
@@ -30,8 +39,13 @@ def command(paths: tuple[str, ...], **given: Any) -> None:
 
     DATA is a folder with a subfolder of recordings for each person, or with one file for each
     (Ann.wav, Bo.wav), or a Kaldi data directory. It may be left out to only edit the archive.
+
+    It may also be an RTTM file from `diarize`, followed by its audio unless that lies beside it.
     """
     *data, people = paths
+    if data and is_rttm_file(data[0]):
+        data, given["audio"] = data[:1], data[1:]
+    given["speakers"] = dict(given["speakers"])
     if len(data) > 1 or not (data or any(given[name] not in (None, ()) for name in EDITS)):
         raise click.UsageError("Give one corpus, then the archive.")
     renames = given.pop("rename")

@@ -20,8 +20,7 @@ from sidtool.steps.identify import answers
 @click.option("--top", type=click.IntRange(1), default=TOP, help="Candidates to keep.")
 @options.as_json
 @options.network
-@options.channel
-@options.skip_bad
+@options.audio
 @options.jobs
 def command(
     people: str, audio: tuple[str, ...], as_json: bool, skip_bad: bool, **given: Any
@@ -30,6 +29,9 @@ def command(
 
     A line holds, between tabs: the file, the start and end with --window, the name or "unknown"
     with the reason, and the best candidates with their scores. "-" is standard input.
+
+    Given an RTTM file (and its audio, unless that lies beside it) or a Kaldi data directory, it
+    answers for each turn or segment, with its start and end.
     """
     with Recognizer(people, network=given.pop("network")) as known:
         level = known.threshold(
@@ -41,7 +43,7 @@ def command(
 
 
 def _fields(answer: Identification, timed: bool) -> list[str]:
-    times = [f"{answer.start:.2f}", f"{answer.end:.2f}"] if timed else []
+    times = [f"{answer.start:.2f}", f"{answer.end:.2f}"] if timed or answer.segment else []
     name = f"unknown ({answer.reason})" if answer.speaker is None else answer.speaker
     best = ", ".join(f"{one.speaker} {one.score:.1f}" for one in answer.candidates)
     return [answer.path, *times, name, answer.problem or best]

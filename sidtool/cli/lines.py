@@ -3,15 +3,24 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
-from typing import TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import click
 
 from sidtool.corpus.batch import raise_unless_skipped
-from sidtool.recognition.answers import Identification, Verification
 from sidtool.report.sheets import printable
 
-A = TypeVar("A", Identification, Verification)
+
+class Answer(Protocol):
+    """A dataclass that says if its file was unusable."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    @property
+    def problem(self) -> str | None: ...
+
+
+A = TypeVar("A", bound=Answer)
 
 
 def print_answers(

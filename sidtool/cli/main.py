@@ -22,6 +22,8 @@ COMMANDS = {  # Each is the `command` of the module of that name, imported only 
         "identify": "Say who is speaking in recordings.",
         "verify": "Say whether recordings are of one enrolled person.",
         "compare": "Say whether two recordings are of one person.",
+        "diarize": "Say who spoke when in a conversation.",
+        "cluster": "Group recordings by voice.",
     },
     "Corpora": {
         "prepare": "Make data directories from a known corpus.",

@@ -78,10 +78,22 @@ def read_sides(source: Source, *, rate: Rates) -> list[tuple[int | None, Audio]]
     or tracks, is one entry, with None for its number.
     """
     with _decoding(source) as (streams, _):
-        return [
-            (number, _collect(in_blocks(samples), streams[0].rate, rate))
-            for number, samples in sides(streams)
-        ]
+        return _sides(streams, rate)
+
+
+def sides_of_array(
+    samples: Array, sample_rate: int, *, rate: Rates
+) -> list[tuple[int | None, Audio]]:
+    """What `read_sides` gives for a WAV file of `samples`, as `audio_from_array` takes them."""
+    with _named("the samples"):
+        return _sides([array_stream(samples, sample_rate)], rate)
+
+
+def _sides(streams: list[Stream], rate: Rates) -> list[tuple[int | None, Audio]]:
+    return [
+        (number, _collect(in_blocks(samples), streams[0].rate, rate))
+        for number, samples in sides(streams)
+    ]
 
 
 def audio_from_array(

@@ -13,7 +13,7 @@ from sidtool.corpus.datadir_lists import CHANNELS, LISTS, SOME_GENDERS, datadir_
 from sidtool.corpus.lists import Listing, from_key, raise_for_lists, read_table
 from sidtool.corpus.utterance import Command, Utterance
 from sidtool.errors import SidtoolError, some
-from sidtool.files import StrPath, atomic_file, atomic_folder
+from sidtool.files import StrPath, atomic_file, atomic_folder, refuse_full_folder
 
 log = logging.getLogger(__name__)
 
@@ -28,15 +28,23 @@ def is_datadir(folder: str) -> bool:
     return any(os.path.lexists(os.path.join(folder, name)) for name in ("wav.scp", "utt2spk"))
 
 
-def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> list[Utterance]:
-    """The utterances that are fully described. Everything wrong is added to `problems`."""
-    for name in ("wav.scp", "utt2spk"):
+def read_datadir(
+    folder: str, problems: list[str], *, allow_commands: bool, labelled: bool = True
+) -> list[Utterance]:
+    """The utterances that are fully described. Everything wrong is added to `problems`.
+
+    Unless `labelled`, `utt2spk` may be absent, and each utterance is then its own speaker.
+    """
+    labelled = labelled or os.path.exists(os.path.join(folder, "utt2spk"))
+    for name in ("wav.scp", "utt2spk")[: 1 + labelled]:
         if not os.path.exists(os.path.join(folder, name)):
             raise SidtoolError(f"{folder}: no {name}; a data directory needs wav.scp and utt2spk")
     recordings = read_table(os.path.join(folder, "wav.scp"), "recording path...", problems)
-    owners = read_table(os.path.join(folder, "utt2spk"), "utterance speaker", problems)
+    owners = _optional(folder, "utt2spk", "utterance speaker", problems) or Listing()
     segments = _optional(folder, "segments", "utterance recording start end [channel]", problems)
     audio = (recordings, "wav.scp") if segments is None else (segments, "segments")
+    if not labelled:
+        owners.update((key, ([key], origin)) for key, (_, origin) in audio[0].items())
     if len(owners.unread) <= len(owners) and len(audio[0].unread) <= len(audio[0]):
         # Or else one list is mostly in the wrong form, and has been told so line by line.
         problems += _unmatched(*audio, owners, "utt2spk") + _unmatched(owners, "utt2spk", *audio)
@@ -50,6 +58,14 @@ def read_datadir(folder: str, problems: list[str], *, allow_commands: bool) -> l
         channels = _optional(folder, CHANNELS, "utterance channel", problems) or Listing()
         pieces = _segments(segments, channels, recordings, sources, problems)
     return _labelled(folder, owners, pieces, problems)
+
+
+def read_unlabelled(folder: str, *, allow_commands: bool = False) -> list[Utterance]:
+    """The utterances of `wav.scp` and any `segments`, for when the speakers are the question."""
+    problems: list[str] = []
+    utterances = read_datadir(folder, problems, allow_commands=allow_commands, labelled=False)
+    raise_for_lists(problems)
+    return utterances
 
 
 def read_speakers(utt2spk: StrPath) -> dict[str, Utterance]:
@@ -218,6 +234,14 @@ def write_datadirs(corpora: Mapping[Path, Sequence[Utterance]], *, maker: str = 
                 stack.enter_context(atomic_file(folder / MARKER)).write_bytes(known + fresh)
     for path in stale:
         path.unlink(missing_ok=True)
+
+
+def refuse_to_replace(folder: Path, *, maker: str) -> None:
+    """Raise now if `write_datadirs` would refuse `folder`, before long work is done for it."""
+    if (folder / MARKER).exists():
+        _refuse_others_lists(folder, (folder / MARKER).read_bytes(), maker)
+    else:
+        refuse_full_folder(folder)
 
 
 def fill_datadir(draft: StrPath, utterances: Sequence[Utterance], *, maker: str = "") -> None:

@@ -54,14 +54,15 @@ def audio_under(folder: str, passed_over: Counter[str] | None = None) -> list[st
     """
     found = []
     for path in walk(folder):
-        if _is_audio(path):
+        if is_audio(path):
             found.append(path)
         elif passed_over is not None:
             passed_over[os.path.splitext(path)[1].lower() or "no extension"] += 1
     return sorted(found)
 
 
-def _is_audio(path: str) -> bool:
+def is_audio(path: str) -> bool:
+    """Whether a file is named like audio, or holds some."""
     if path.lower().endswith(AUDIO_SUFFIXES):
         return True
     if not os.path.isfile(path):

@@ -35,6 +35,12 @@ class Segmenter(Settings):
         """The start and end in seconds (n, 2) of each stretch of speech."""
         return find_speech(resampled(samples, rate, detector.RATE), self.detector)
 
+    def levelled(self, samples: Array) -> Array:
+        """`samples` without their mean and at the usual level, so that gain never matters."""
+        centred = samples - samples.mean()
+        result: Array = centred * np.float32(self.level / (centred.std() or 1.0))
+        return result
+
     def pieces(self, samples: Rows, rate: int, times: Array | None = None) -> "Pieces":
         """The speech among mono `samples` at one of `RATES`; or their stretches at `times`."""
         times = self.speech_times(samples, rate) if times is None else times
@@ -77,13 +83,7 @@ class Pieces:
 
     def __getitem__(self, index: int) -> Array:
         """float32 samples at `rate`."""
-        return self.levelled(resampled(self._read(index), self.source_rate, self.rate)[:])
-
-    def levelled(self, samples: Array) -> Array:
-        """`samples` without their mean and at the usual level, so that gain never matters."""
-        centred = samples - samples.mean()
-        result: Array = centred * np.float32(self.settings.level / (centred.std() or 1.0))
-        return result
+        return self.settings.levelled(resampled(self._read(index), self.source_rate, self.rate)[:])
 
     @cached_property
     def _edges(self) -> Array:

@@ -28,10 +28,15 @@ def is_rttm(path: StrPath) -> bool:
         return bool(_files_in(path))
     if Path(path).suffix.lower() == ".rttm":
         return True
-    if not os.path.isfile(path):
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     with open(path, encoding="utf-8-sig", errors="replace") as file:
-        return file.read(64).lstrip().startswith(("SPEAKER", "SPKR-INFO", ";;"))
+        return bool(re.match(r"\s*(SPEAKER|SPKR-INFO|;;)\s", file.read(64)))
+
+
+def is_rttm_file(path: StrPath) -> bool:
+    """As `is_rttm`, where a folder would be one of recordings."""
+    return not os.path.isdir(path) and is_rttm(path)
 
 
 def recording_ids(paths: Sequence[str]) -> list[str]:

@@ -120,7 +120,7 @@ def _subtitles(text: str, path: StrPath) -> Transcript:
                 f"{line[:80]!r}"
             )
         cues[number + 1] = times[0], times[1]
-    if not cues and kind is SubripFormat and text.strip():
+    if not cues and kind is SubripFormat:
         raise SidtoolError(f"{path}: no segments with times; {_KINDS}")
     label = _with_voice if kind is WebVTTFormat else _with_name
     return Transcript(list(cues.values()), partial(_labelled, lines, list(cues), label))

@@ -30,6 +30,8 @@ class Identification:
         reason: Why it is unknown: "below the threshold", "no speech", "too little speech" or
             "unusable".
         problem: What is wrong with an unusable file.
+        segment: Its id, if the stretch came from a Kaldi data directory or an RTTM file.
+        label: The speaker that they give it.
     """
 
     path: str
@@ -40,6 +42,8 @@ class Identification:
     end: float = 0.0
     reason: str | None = None
     problem: str | None = None
+    segment: str | None = None
+    label: str | None = None
 
 
 @dataclass(frozen=True)

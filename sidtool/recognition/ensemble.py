@@ -116,7 +116,7 @@ class Ensemble:
         """A row for some `pieces`, heard in `band`, which is theirs or a narrower one."""
         some = (pieces[i] for i in numbers)
         if band is Band.NARROW and pieces.rate == WIDE_RATE:
-            lines = (pieces.levelled(self.copies.on_plain_line(piece)) for piece in some)
+            lines = (self.segmenter.levelled(self.copies.on_plain_line(piece)) for piece in some)
             return self.hear(lines, NARROW_RATE)
         return self.hear(some, pieces.rate)
 
@@ -127,8 +127,12 @@ class Ensemble:
         if pieces.rate == NARROW_RATE:
             return {Band.NARROW: plain}
         some = originals[: min(self.copies.most_pieces, -(-len(originals) // 2))]
-        room = self.hear((pieces.levelled(self.copies.in_room(one)) for one in some), WIDE_RATE)
-        line = self.hear((pieces.levelled(self.copies.on_line(one)) for one in some), NARROW_RATE)
+        room = self.hear(
+            (self.segmenter.levelled(self.copies.in_room(one)) for one in some), WIDE_RATE
+        )
+        line = self.hear(
+            (self.segmenter.levelled(self.copies.on_line(one)) for one in some), NARROW_RATE
+        )
         return {
             Band.NARROW: replace(line.pooled(), seconds=plain.seconds),
             Band.WIDE: self.blended(plain, room.pooled()),

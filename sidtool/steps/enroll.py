@@ -18,6 +18,8 @@ from sidtool.corpus.utterance import Utterance, by_speaker
 from sidtool.decision.threshold import Strictness
 from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath, refuse_read_only
+from sidtool.interchange.rttm import is_rttm_file
+from sidtool.interchange.turn_corpus import named_speech, read_turn_corpus
 from sidtool.parallel import one_blas_thread
 from sidtool.recognition.enrollment import enrolled
 from sidtool.recognition.findings import Misfile, all_one_person, misfiles, same_people
@@ -54,6 +56,8 @@ def enroll(
     data: StrPath | None,
     people: StrPath,
     *,
+    audio: Sequence[StrPath] = (),
+    speakers: Mapping[str, str] | None = None,
     background: StrPath | None = None,
     remove: Sequence[str] = (),
     rename: Mapping[str, str] | None = None,
@@ -71,8 +75,11 @@ def enroll(
     """Create the archive `people` from the corpus `data`, or add the audio that it lacks.
 
     Args:
-        data: A folder for each person, a file for each person, or a Kaldi data directory.
+        data: A folder for each person, a file for each person, a Kaldi data directory, or an RTTM
+            file, such as `diarize` writes.
         people: The archive.
+        audio: The recordings of that RTTM file, unless they lie beside it.
+        speakers: Its labels to enroll, and their names: {"speaker2": "Ann"}.
         background: A corpus of other people. They are never named, and make look-alikes rarer.
         remove: People to delete, before anything is added.
         rename: Old names to new ones. A new name that is in use merges the two people.
@@ -96,7 +103,12 @@ def enroll(
     flat = [] if data is None else read_flat(data)
     if flat:
         log.info("%s: %s", data, describe(flat))
-    corpus = flat or ([] if data is None else read_corpus(data, allow_commands=allow_commands))
+    if data is not None and is_rttm_file(data):
+        corpus = named_speech(read_turn_corpus(data, audio), speakers or {})
+    elif audio or speakers:
+        raise SidtoolError("--speaker is for the turns of an RTTM file; give that file first")
+    else:
+        corpus = flat or ([] if data is None else read_corpus(data, allow_commands=allow_commands))
     others = [] if background is None else read_corpus(background, allow_commands=allow_commands)
     with sole_writer(people), one_blas_thread, ExitStack() as stack:
         version, archive = version_of(people), None

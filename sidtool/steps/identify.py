@@ -2,21 +2,24 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from sidtool import networks
 from sidtool.arrays import Rows
 from sidtool.corpus.batch import map_utterances, raise_unless_skipped
-from sidtool.corpus.datadir import is_datadir
+from sidtool.corpus.datadir import is_datadir, read_unlabelled
 from sidtool.corpus.reader import find_audio
 from sidtool.corpus.spool import part
-from sidtool.corpus.utterance import Utterance
-from sidtool.errors import SettingError, SidtoolError
+from sidtool.corpus.utterance import Utterance, by_recording
+from sidtool.errors import SettingError
 from sidtool.features.pieces import RATES
 from sidtool.features.vad import NoSpeechError
 from sidtool.files import StrPath
+from sidtool.interchange.rttm import is_rttm_file
+from sidtool.interchange.turn_corpus import read_turn_corpus
 from sidtool.recognition.answers import NO_SPEECH, UNUSABLE, Identification
 from sidtool.recognizer import TOP, Recognizer
 
@@ -33,11 +36,13 @@ def identify(
     top: int = TOP,
     network: networks.Choice = None,
     channel: str | None = None,
+    allow_commands: bool = False,
     skip_bad: bool = False,
     jobs: int | None = None,
 ) -> list[Identification]:
     """An answer for each file in `audio` (files or folders), or for each `window` seconds of it.
 
+    With an RTTM file or a Kaldi data directory among `audio`, the answers are for its turns.
     The other options are those of `Recognizer` and its `identify`. With `skip_bad`, an unusable
     file is unknown instead of an error.
     """
@@ -45,9 +50,8 @@ def identify(
         level = known.threshold(
             closed_set=closed_set, false_accept=false_accept, threshold=threshold
         )
-        found = list(
-            answers(known, audio, level, window=window, top=top, channel=channel, jobs=jobs)
-        )
+        hear = partial(answers, channel=channel, allow_commands=allow_commands, jobs=jobs)
+        found = list(hear(known, audio, level, window=window, top=top))
     raise_unless_skipped([one.problem for one in found], skip_bad=skip_bad)
     return found
 
@@ -61,15 +65,14 @@ def answers(
     top: int,
     channel: str | None,
     jobs: int | None,
+    allow_commands: bool = False,
 ) -> Iterator[Identification]:
     """The answers of `identify` as they come, with one for each unusable file too."""
     if window is not None and not SHORTEST_WINDOW <= window < math.inf:
         raise SettingError(f"`window` must be at least {SHORTEST_WINDOW:g} s, not {window:g}")
     if top < 1:
         raise SettingError(f"`top` must be at least 1, not {top}")
-    for path in audio:
-        if is_datadir(os.fspath(path)):
-            raise SidtoolError(f"{path}: a Kaldi data directory; give it to `sidtool score`")
+    utterances = _utterances(list(audio), allow_commands)
 
     def hear(one: Utterance, samples: Rows, rate: int) -> list[Identification]:
         found = []
@@ -78,7 +81,7 @@ def answers(
                 speech = people.speech(part(samples, start, stop), rate)
                 answer = people.identify_speech(speech, threshold, top=top)
             except NoSpeechError:
-                if window is None:
+                if window is None and one.is_whole:
                     raise  # A silent file is a fault; a silent stretch is not.
                 answer = Identification("", reason=NO_SPEECH)
             times = {"start": one.start + start / rate, "end": one.start + stop / rate}
@@ -86,7 +89,7 @@ def answers(
         return found
 
     parts = map_utterances(
-        [[Utterance(path, "", path)] for path in find_audio(audio)],
+        by_recording(utterances),
         hear,
         rate=RATES,
         channel=channel,
@@ -96,7 +99,23 @@ def answers(
     )
     for item in (item for some in parts for item in some):
         unusable = Identification(item.utterance.source, reason=UNUSABLE, problem=item.problem)
-        yield from item.result or [unusable]
+        given = item.utterance
+        for answer in item.result or [replace(unusable, start=given.start, end=given.end or 0.0)]:
+            yield (
+                replace(answer, segment=given.id, label=given.speaker) if given.speaker else answer
+            )
+
+
+def _utterances(audio: Sequence[StrPath], allow_commands: bool) -> list[Utterance]:
+    """Whole files, which have no speaker; or the turns that RTTM files or Kaldi's lists give."""
+    lists = [path for path in audio if is_rttm_file(path)]
+    folders = [path for path in audio if is_datadir(os.fspath(path))]
+    rest = [path for path in audio if path not in lists + folders]
+    whole = [] if lists else [Utterance(path, "", path) for path in find_audio(rest)]
+    turns = [one for path in lists for one in read_turn_corpus(path, rest)]
+    for path in folders:
+        turns += read_unlabelled(os.fspath(path), allow_commands=allow_commands)
+    return whole + turns
 
 
 def _windows(length: int, size: float | None) -> Iterable[tuple[int, int]]:

@@ -28,6 +28,8 @@ WRITERS = {  # {w} is the world. The last word is the output, under out/.
     "normalise": "normalise eight.h5 out/x.h5",
     "fuse": "fuse normalised.h5 normalised.h5 out/x.h5",
     "enroll": "enroll --jobs 1 {w}/test out/x.h5",
+    "diarize": "diarize --jobs 1 {w}/test --output out/x.rttm",
+    "cluster": "cluster --jobs 1 {w}/test --data out/x",
     "merge": "merge 1.h5 2.h5 out/x.h5",
     "import": "import kaldi out/x.h5",
     "import vectors": "import --utt2spk alone vectors.npy out/x.h5",

@@ -183,9 +183,3 @@ def test_speech_after_a_louder_tone_is_speech(voices, people, tmp_path):
     talk = 0.2 * speak(voices.voice(5), 9, seconds=8)
     soundfile.write(tmp_path / "x.wav", np.concatenate([0.5 * sine(425), talk]), 8000)
     assert identify(people, tmp_path / "x.wav", closed_set=True)[0].speaker == "v05"
-
-
-def test_a_data_directory_is_sent_to_score(cli, people, tmp_path):
-    for name in ("wav.scp", "utt2spk"):
-        (tmp_path / name).write_text("a b\n")
-    assert "sidtool score" in cli.error("identify", people, tmp_path)

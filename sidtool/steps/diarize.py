@@ -1,0 +1,206 @@
+"""Who spoke when: from recordings to turns, and to the files that hold them."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TextIO
+
+from sidtool import networks
+from sidtool.corpus.batch import raise_unless_skipped
+from sidtool.corpus.channels import check_channel
+from sidtool.corpus.reader import find_audio
+from sidtool.corpus.sources import STDIN
+from sidtool.corpus.turns import Conversation, Turn
+from sidtool.errors import SettingError, SidtoolError, raise_all, some
+from sidtool.files import StrPath, refuse_input_as_output, text_file
+from sidtool.interchange.transcripts import read_transcript
+from sidtool.interchange.turn_formats import TURN_FORMATS, TurnFormat
+from sidtool.parallel import ordered_map
+from sidtool.recognition.diarization import Speakers, speaker_bounds
+from sidtool.recognition.model import built_in
+from sidtool.recognizer import Recognizer, Sound, conversation_in
+from sidtool.report.conversations import as_table, require_picture_name, write_timeline
+
+TABLE = "table"
+FORMATS = {TABLE: TurnFormat(".table", lambda file, some: _write_tables(file, some))} | TURN_FORMATS
+LATE_SECONDS = 30.0  # Whisper works on windows this long, so its last time may overshoot by that.
+_OFFLINE = "the speakers are told apart without the speaker network, with more errors"
+
+
+def diarize(
+    audio: Sound,
+    rate: int | None = None,
+    *,
+    people: StrPath | None = None,
+    speakers: Speakers = None,
+    channel: int | str | None = None,
+    false_accept: float | None = None,
+    threshold: float | None = None,
+    network: networks.Choice = None,
+    jobs: int | None = None,
+) -> list[Turn]:
+    """Say who spoke when. Nobody need be enrolled.
+
+    Args:
+        audio: A recording, in any form that a `Recognizer` takes.
+        rate: That of an array, in Hz.
+        people: An archive from `enroll`, whose people get their names.
+        speakers: Their number, or a pair (least, most) in which either may be None.
+        channel: The one channel to use, from 0, or "mix". By default, each that differs.
+        false_accept: The percentage of strangers that may be named; by default, as enrolled.
+        threshold: A log likelihood ratio to use instead of that rate.
+        network: The speaker network's file, or "none". By default it is downloaded once.
+        jobs: Workers; by default, one for each usable core.
+
+    Returns:
+        The turns in the order of time; none for silence or music.
+
+    Raises:
+        SidtoolError: For any bad input.
+
+    Example:
+        >>> [(turn.start, turn.end, turn.speaker) for turn in sidtool.diarize("interview.mp3")]
+        [(0.3, 6.1, 'speaker1'), (6.4, 21.0, 'speaker2')]
+    """
+    with _listener(people, network, false_accept, threshold) as listen:
+        return list(listen(audio, rate, speakers=speakers, channel=channel, jobs=jobs).turns)
+
+
+def diarize_files(
+    *audio: StrPath,
+    output: StrPath = "-",
+    format: str | None = None,
+    transcript: StrPath | None = None,
+    picture: StrPath | None = None,
+    people: StrPath | None = None,
+    speakers: Speakers = None,
+    channel: str | None = None,
+    false_accept: float | None = None,
+    threshold: float | None = None,
+    network: networks.Choice = None,
+    skip_bad: bool = False,
+    jobs: int | None = None,
+) -> list[Conversation]:
+    """`diarize` each file in `audio` (files or folders), and write the turns to `output`.
+
+    That is a file, "-" for standard output, or a folder that gets a file for each recording.
+    `format` is one of `FORMATS`, by default the one that the output's name suggests. A `transcript`
+    is written instead, with its speakers. An unusable file is an error after the rest are written.
+    """
+    paths = find_audio(audio)
+    check_channel(channel)
+    speaker_bounds(speakers)
+    kind = _format_of(output, format) if transcript is None else _of_transcript(transcript, format)
+    targets = _targets(paths, output, kind, has_transcript=transcript is not None)
+    for target in {*targets.values(), picture or output}:
+        refuse_input_as_output(target, [*paths, transcript, people])
+    if picture is not None:
+        require_picture_name(picture)
+    with _listener(people, network, false_accept, threshold) as listen:
+
+        def attempt(path: str) -> Conversation | str:
+            try:
+                heard = listen(path, None, speakers=speakers, channel=channel, jobs=jobs)
+            except SidtoolError as error:
+                return str(error)
+            return replace(heard, path=path)
+
+        results = list(ordered_map(attempt, paths, jobs=jobs, label="diarize", threads=True))
+    found = [one for one in results if isinstance(one, Conversation)]
+    problems = [one if isinstance(one, str) else "" for one in results]
+    if not found:
+        raise_all(problems)
+    for target in dict.fromkeys(targets[one.path] for one in found):
+        shown = nullcontext(sys.stdout)
+        with shown if target == "-" else text_file(target, encoding=kind.encoding) as file:
+            kind.write(file, [one for one in found if targets[one.path] == target])
+    if picture is not None:
+        write_timeline(picture, found)
+    raise_unless_skipped(problems, skip_bad=skip_bad)
+    return found
+
+
+@contextmanager
+def _listener(
+    people: StrPath | None,
+    network: networks.Choice,
+    false_accept: float | None,
+    threshold: float | None,
+) -> Iterator[Callable[..., Conversation]]:
+    """`conversation_in`, with its model and any people loaded."""
+    if people is None and (false_accept, threshold) != (None, None):
+        given = "false_accept" if threshold is None else "threshold"
+        raise SettingError(f"`{given}` is for naming enrolled people; give `people` too")
+    with ExitStack() as stack:
+        naming: dict[str, Any] = {}
+        if people is None:
+            model = built_in(networks.for_new_work(network, offline=_OFFLINE))
+        else:
+            known = stack.enter_context(Recognizer(people, network=network))
+            level = known.threshold(false_accept=false_accept, threshold=threshold)
+            model, naming = known.model, {"people": known, "threshold": level}
+        yield partial(conversation_in, model, **naming)
+
+
+def _format_of(output: StrPath, name: str | None) -> TurnFormat:
+    if name is None:
+        suffix = Path(output).suffix.lower()
+        if suffix in (".srt", ".vtt"):
+            raise SettingError(f"{output}: subtitles need words; give them as `transcript`")
+        # A .txt may be anything, so Audacity's labels must be asked for.
+        suited = (n for n, one in FORMATS.items() if one.suffix.lower() == suffix != ".txt")
+        name = next(suited, "rttm" if _is_folder(output) else TABLE)
+    if name not in FORMATS:
+        raise SettingError(f"`format` must be one of {', '.join(FORMATS)}, not {name!r}")
+    return FORMATS[name]
+
+
+def _of_transcript(path: StrPath, format: str | None) -> TurnFormat:
+    if format is not None:
+        raise SettingError("a `transcript` is written in its own format; leave out `format`")
+    transcript = read_transcript(path)
+
+    def write(file: TextIO, conversations: Sequence[Conversation]) -> None:
+        (one,) = conversations
+        last = max((start for start, _ in transcript.spans), default=0)
+        if last > one.seconds + LATE_SECONDS:
+            raise SidtoolError(
+                f"{path}: a segment starts at {last:g} s, but {one.path} ends at "
+                f"{one.seconds:g} s; give that recording's transcript, with times in seconds"
+            )
+        file.write(transcript.with_speakers(one.turns))
+
+    return TurnFormat(Path(path).suffix, write, holds_many=False)
+
+
+def _targets(
+    paths: Sequence[str], output: StrPath, kind: TurnFormat, *, has_transcript: bool
+) -> dict[str, str]:
+    """Where each recording's turns go."""
+    if len(paths) > 1 and has_transcript:
+        raise SettingError(f"a `transcript` is of one recording, but there are {len(paths)}")
+    if not _is_folder(output):
+        if len(paths) > 1 and not kind.holds_many:
+            raise SettingError("such a file holds one recording; give a folder/ as `output`")
+        return dict.fromkeys(paths, os.fspath(output))
+    owners: dict[str, list[str]] = {}
+    for path in paths:
+        name = ("stdin" if path == STDIN else Path(path).stem) + kind.suffix
+        owners.setdefault(os.path.join(output, name), []).append(path)
+    raise_all(
+        [f"{some(own)} would all be written to {to}" for to, own in owners.items() if len(own) > 1],
+        "rename them, or write one file",
+    )
+    return {path: target for target, (path,) in owners.items()}
+
+
+def _is_folder(output: StrPath) -> bool:
+    return os.path.isdir(output) or os.fspath(output).endswith(os.sep)
+
+
+def _write_tables(file: TextIO, conversations: Sequence[Conversation]) -> None:
+    file.write("\n\n".join(map(as_table, conversations)) + "\n")
