@@ -90,6 +90,12 @@ def test_bad_bounds(speakers):
         speaker_bounds(speakers)
 
 
+@pytest.mark.parametrize(("faint", "noise", "kept"), [(-60, -70, 1), (-60, -90, 2), (-40, -50, 2)])
+def test_a_murmur_is_left_out_and_a_quiet_speaker_is_not(faint, noise, kept):
+    levels = np.repeat([-20.0, noise, faint], 50).reshape(30, 5)
+    assert len(grid.in_foreground(np.array([[0, 10], [20, 30]]), levels)) == kept
+
+
 def test_a_turn_spans_short_pauses_only():
     ticks, speakers = np.array([0, 1, 9, 10, 30, 31, 32]), np.array([0, 0, 0, 0, 0, 1, 0])
     turns = {one: times.tolist() for one, times in turns_of(ticks, speakers).items()}

@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.recognition.diarization.speech import FRAMES_PER_TICK
+from sidtool.recognition.diarization.speech import FRAMES_PER_TICK, NOISE_QUANTILE
 
 LONGEST_DELAY = 50  # Frames: a second.
 WINDOW = 25  # Frames over which two channels' rises and falls are compared.
@@ -15,7 +15,6 @@ ALIKE = 0.6  # Their correlation, where one repeats the other.
 LEAST_SHARE = 0.15  # Of the time in which both seem to speak, for that to be more than chance.
 MARGIN_DB = 6.0  # A channel's own speech is louder than the expected echo by this.
 TAIL, SMOOTHING = 9, 11  # Frames: an echo's spread in time, and the span of a decision.
-NOISE_QUANTILE = 0.1
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ TICKS_PER_SECOND = 10
 FRAMES_PER_TICK = 5
 CEPSTRA = 32
 DEPTH_DB = 30.0  # A frame this far below loud speech tells more of the room than of the voice.
-LOUD_QUANTILE = 0.95
+CLEAR_DB = 20.0  # Above the noise.
+LOUD_QUANTILE, NOISE_QUANTILE = 0.95, 0.1
 TICK_BLOCK = 6000
 RIDGE = 1e-3  # Keeps a covariance invertible, whatever the sound.
 
@@ -60,6 +61,24 @@ def times_of(ticks: Array) -> Array:
     present = np.bincount(ticks - ticks[0]) > 0
     times: Array = (runs_of(present) + ticks[0]) / TICKS_PER_SECOND
     return times
+
+
+def in_foreground(runs: Array, levels: Array) -> Array:
+    """Those `runs` (n, 2) of ticks that are no murmur from the next room.
+
+    A murmur is far below the loud speech and also barely above the noise, so that a speaker who is
+    only recorded quietly stays.
+    """
+    if not len(runs):
+        return runs
+    each = [levels[start:stop].ravel() for start, stop in runs.tolist()]
+    peaks = np.array([np.quantile(own, LOUD_QUANTILE) for own in each])
+    loud, noise = (
+        np.quantile(np.concatenate(each), LOUD_QUANTILE),
+        np.quantile(levels, NOISE_QUANTILE),
+    )
+    kept: Array = runs[peaks > min(loud - DEPTH_DB, noise + CLEAR_DB)]
+    return kept
 
 
 @dataclass(frozen=True)

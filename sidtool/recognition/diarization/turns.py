@@ -16,6 +16,7 @@ from sidtool.recognition.diarization.speakers import Side, find_speakers
 from sidtool.recognition.diarization.speech import (
     TICKS_PER_SECOND,
     Speech,
+    in_foreground,
     tick_frames,
     ticks_in,
     times_of,
@@ -83,7 +84,7 @@ def speech_of(
     speech = {}
     for number, own in enumerate(own_speech(levels, active) if len(sides) > 1 else active):
         runs = bridged(runs_of(own), LEAST_TICKS + 1)
-        runs = runs[runs[:, 1] - runs[:, 0] >= LEAST_TICKS]
+        runs = in_foreground(runs[runs[:, 1] - runs[:, 0] >= LEAST_TICKS], levels[number])
         if len(ticks := np.flatnonzero(ticks_in(runs / TICKS_PER_SECOND, len(own)))):
             speech[number] = Speech(ticks, levels[number][ticks], cepstra[number][ticks])
     return speech, band == NARROW_RATE
