@@ -3,7 +3,7 @@
 import logging
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Self
@@ -103,13 +103,17 @@ class Recognizer:
         false_accept: float | None = None,
         threshold: float | None = None,
         claimed: bool = False,
+        ruled_out: int = 0,
     ) -> float:
-        """The score that `identify` asks for with these options; if `claimed`, that of `verify`."""
+        """The score that `identify` asks for with these options; if `claimed`, that of `verify`.
+
+        With some people `ruled_out`, a stranger has fewer to be mistaken for.
+        """
         if closed_set and (false_accept, threshold) != (None, None):
             given = "false_accept" if threshold is None else "threshold"
             raise SettingError(f"`closed_set` has no threshold; leave out `{given}`")
         strictness = self._archive.strictness.given(false_accept, threshold)
-        count = 1 if claimed else None
+        count = 1 if claimed else max(1, len(self.population) - ruled_out)
         level = strictness.level(lambda rate: self.population.threshold(rate, candidates=count))
         return -math.inf if closed_set else level
 
@@ -172,9 +176,23 @@ class Recognizer:
         jobs: int | None = None,
     ) -> list[Turn]:
         """Say who spoke when, with the enrolled people's names. See `sidtool.diarize`."""
-        level = self.threshold(false_accept=false_accept, threshold=threshold)
-        listen = partial(conversation_in, self.model, people=self, threshold=level)
+        listen = self.listener(false_accept, threshold)
         return list(listen(audio, rate, speakers=speakers, channel=channel, jobs=jobs).turns)
+
+    def listener(
+        self, false_accept: float | None, threshold: float | None
+    ) -> Callable[..., Conversation]:
+        """`conversation_in`, naming these people with that strictness."""
+        level = partial(self.threshold, false_accept=false_accept, threshold=threshold)
+        strictest = level()
+
+        def name(speech: Sequence[Pieces], shared: bool) -> list[str | None]:
+            from sidtool.recognition.diarization.naming import names_for
+
+            best = [self.identify_speech(own, strictest).candidates for own in speech]
+            return names_for(best, lambda taken: level(ruled_out=taken), shared=shared)
+
+        return partial(conversation_in, self.model, name=name, enrolled=set(self.speakers))
 
     def speech(self, samples: Rows, rate: int) -> Pieces:
         """The speech among mono samples at 8 or 16 kHz, for the two methods below."""
@@ -310,11 +328,11 @@ def conversation_in(
     speakers: Speakers,
     channel: int | str | None,
     jobs: int | None,
-    people: Recognizer | None = None,
-    threshold: float = math.inf,
+    name: Callable[[Sequence[Pieces], bool], list[str | None]] | None = None,
+    enrolled: Collection[str] = (),
 ) -> Conversation:
-    """A recording's turns. Speakers who reach `threshold` for one of the `people` are named."""
-    from sidtool.recognition.diarization.naming import labelled_turns, names_for
+    """A recording's turns. `name` gives a name or None for each speaker's speech."""
+    from sidtool.recognition.diarization.naming import labelled_turns
     from sidtool.recognition.diarization.turns import find_turns
 
     least, most = speaker_bounds(speakers)
@@ -322,11 +340,10 @@ def conversation_in(
     sides, rate, names = [one.samples for one in sounds], sounds[0].rate, None
     with one_blas_thread:
         found = find_turns(sides, rate, model, least=least, most=most, jobs=jobs)
-    if people is not None:
-        speech = (model.ensemble.segmenter.pieces(sides[s.side], rate, s.speech) for s in found)
-        best = [people.identify_speech(own, threshold).candidates for own in speech]
-        names = names_for(best, threshold, shared=least == 1)
-    turns = labelled_turns(found, numbers, names, set(people.speakers) if people else ())
+    if name is not None:
+        speech = [model.ensemble.segmenter.pieces(sides[s.side], rate, s.speech) for s in found]
+        names = name(speech, least == 1)  # A shared name would undercut a given count.
+    turns = labelled_turns(found, numbers, names, enrolled)
     return Conversation(_path(audio), sounds[0].seconds, turns)
 
 

@@ -3,11 +3,11 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 from sidtool import networks
 from sidtool.corpus.batch import raise_unless_skipped
@@ -135,15 +135,11 @@ def _listener(
     if people is None and (false_accept, threshold) != (None, None):
         given = "false_accept" if threshold is None else "threshold"
         raise SettingError(f"`{given}` is for naming enrolled people; give `people` too")
-    with ExitStack() as stack:
-        naming: dict[str, Any] = {}
-        if people is None:
-            model = built_in(networks.for_new_work(network, offline=_OFFLINE))
-        else:
-            known = stack.enter_context(Recognizer(people, network=network))
-            level = known.threshold(false_accept=false_accept, threshold=threshold)
-            model, naming = known.model, {"people": known, "threshold": level}
-        yield partial(conversation_in, model, **naming)
+    if people is None:
+        yield partial(conversation_in, built_in(networks.for_new_work(network, offline=_OFFLINE)))
+    else:
+        with Recognizer(people, network=network) as known:
+            yield known.listener(false_accept, threshold)
 
 
 def _format_of(output: StrPath, name: str | None) -> TurnFormat:

@@ -123,8 +123,14 @@ def test_two_microphones_that_hear_the_same_are_one_side(random):
 def test_a_look_alike_stays_a_stranger_and_a_second_seat_does_not():
     scores = [{"Ann": 12, "Bo": 1}, {"Ann": 3}, {"Ann": 10}, {"Bo": 1.9}, {}]
     candidates = [[Candidate(*one) for one in own.items()] for own in scores]
-    assert names_for(candidates, 2, shared=True) == ["Ann", None, "Ann", None, None]
-    assert names_for(candidates, 2, shared=False) == ["Ann", None, None, None, None]
+    assert names_for(candidates, lambda _: 2, shared=True) == ["Ann", None, "Ann", None, None]
+    assert names_for(candidates, lambda _: 2, shared=False) == ["Ann", None, None, None, None]
+
+
+def test_the_threshold_falls_as_names_are_taken():
+    candidates = [[Candidate(*one)] for one in [("Ann", 9), ("Bo", 1.5), ("Cy", -1), ("Ann", 1.9)]]
+    assert names_for(candidates, lambda n: 2 - n, shared=True) == ["Ann", "Bo", None, None]
+    assert names_for([], lambda n: 2 - n, shared=True) == []
 
 
 def test_strangers_labels_avoid_enrolled_names_and_one_name_has_one_turn():

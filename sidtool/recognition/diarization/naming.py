@@ -1,11 +1,12 @@
 """Giving the speakers of a recording their names, or else labels of their own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
+from sidtool.arrays import Array
 from sidtool.corpus.turns import Turn
 from sidtool.recognition.answers import Candidate
 from sidtool.recognition.diarization.speech import TICKS_PER_SECOND
@@ -15,30 +16,37 @@ LEAST_LEAD = 1e-6
 
 
 def names_for(
-    candidates: Sequence[Sequence[Candidate]], threshold: float, *, shared: bool
+    candidates: Sequence[Sequence[Candidate]], threshold: Callable[[int], float], *, shared: bool
 ) -> list[str | None]:
     """A name or None for each speaker, from his or her best candidates.
 
     A name goes to one speaker, so that somebody's look-alike stays a stranger beside the real one.
-    If `shared`, it also goes to one who fits it nearly as well: the same person, from another seat.
+    A stranger can then be mistaken only for those who are left, and the same false-accept rate
+    allows a lower threshold: `threshold(n)` is that with n names taken (Holm's step-down).
+    If `shared`, a name also goes to one who fits it nearly as well: its owner, from another seat.
     """
     from scipy.optimize import linear_sum_assignment
 
     names = sorted({one.speaker for own in candidates for one in own})
-    floor = max(threshold, min((one.score for own in candidates for one in own), default=0) - 1)
-    leads = np.zeros((len(candidates), len(names)))
+    scores = np.full((len(candidates), len(names)), -np.inf)
     for row, own in enumerate(candidates):
-        for one in own:
-            if one.score >= threshold:
-                leads[row, names.index(one.speaker)] = one.score - floor + LEAST_LEAD
-    chosen: list[str | None] = [None] * len(candidates)
-    for row, column in zip(*linear_sum_assignment(leads, maximize=True), strict=True):
-        chosen[row] = names[column] if leads[row, column] else None
+        scores[row, [names.index(one.speaker) for one in own]] = [one.score for one in own]
+
+    def leads_over(level: float) -> Array:
+        floor = max(level, scores.min(where=np.isfinite(scores), initial=0))
+        return np.where(np.isfinite(scores) & (scores >= level), scores - floor + LEAST_LEAD, 0)
+
+    chosen, taken = dict[int, int](), -1
+    while len(chosen) > taken:
+        leads, taken = leads_over(threshold(len(chosen))), len(chosen)
+        pairs = np.column_stack(linear_sum_assignment(leads, maximize=True)).tolist()
+        chosen = {row: column for row, column in pairs if leads[row, column]}
+    leads = leads_over(threshold(0))
     for row in np.flatnonzero(leads.any(axis=1)).tolist() if shared else ():
-        best = leads[row].argmax()
-        if leads[row, best] >= leads[:, best].max() / 2 and names[best] in chosen:
-            chosen[row] = chosen[row] or names[best]
-    return chosen
+        best = int(leads[row].argmax())
+        if leads[row, best] >= leads[:, best].max() / 2:
+            chosen.setdefault(row, best)
+    return [names[chosen[row]] if row in chosen else None for row in range(len(candidates))]
 
 
 def labelled_turns(
