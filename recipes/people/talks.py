@@ -62,16 +62,18 @@ class Lab:
     def diarize(self, *audio: Any, **options: Any) -> list[Turn]:
         return sidtool.diarize(*audio, **{"network": self.network, "jobs": self.jobs} | options)
 
-    def command(self, *words: object) -> Figures:
+    def command(self, *words: object, network: str = "") -> Figures:
         """The cost of a whole run of sidtool with one worker."""
-        options = ["--network", self.network, "--jobs", 1]
+        options = ["--network", network or self.network, "--jobs", 1]
         return cost(sys.executable, "-m", "sidtool", "--quiet", *words, *options)
 
 
 def cost(*words: object) -> Figures:
     """A command's CPU seconds and peak memory."""
     threads = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP")}
-    process = subprocess.Popen(list(map(str, words)), env=os.environ | threads)
+    process = subprocess.Popen(
+        list(map(str, words)), env=os.environ | threads, stdout=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {words}")
@@ -157,8 +159,8 @@ def length(lab: Lab) -> Figures:
 
 def long_recording(lab: Lab, path: Path, *, minutes: int, speakers: int) -> list[Turn]:
     """Each reader has 105 s of speech, so turns are cut from it at random, again and again."""
-    random, turns, now = np.random.default_rng(0), [], 0.0
-    readers = conversations.speakers_of(lab.corpora, "unheard")[::5][:speakers]
+    random, turns, now = np.random.default_rng(1), [], 0.0
+    readers = conversations.speakers_of(lab.corpora, "unheard")[2::5][:speakers]
     speech = [np.concatenate([conversations.trimmed(file) for file in own]) for own in readers]
     with soundfile.SoundFile(path, "w", RATE, 1) as file:
         while now < 60 * minutes:
@@ -188,6 +190,19 @@ def clusters(lab: Lab) -> Figures:
     return figures
 
 
+def many(lab: Lab) -> Figures:
+    """`cluster` on 20,000 clips of 1.2 s. Without the network its vectors are the longest."""
+    random, folder, size = np.random.default_rng(0), lab.work / "many", int(1.2 * RATE)
+    speech = [conversations.trimmed(path) for path in sorted(lab.corpora.glob("wide250/*/*"))]
+    speech = [one for one in speech if len(one) > size]
+    folder.mkdir()
+    for number in range(20_000):
+        clip = speech[number % len(speech)]
+        start = random.integers(len(clip) - size)
+        soundfile.write(folder / f"{number}.wav", clip[start : start + size].clip(-1, 1), RATE)
+    return lab.command("cluster", "--skip-bad", folder, network="none")
+
+
 def speed(lab: Lab) -> Figures:
     """CPU seconds on talks, beside sherpa-onnx embedding all of the audio once, 10 s at a time."""
     files = [path for path, _ in lab.recordings("talks")]
@@ -198,7 +213,7 @@ def speed(lab: Lab) -> Figures:
 
 
 MEASURES: dict[str, Callable[[Lab], Figures]] = {
-    one.__name__: one for one in (accuracy, names, simulated, alone, length, clusters, speed)
+    one.__name__: one for one in (accuracy, names, simulated, alone, length, clusters, many, speed)
 }
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sidtool.corpus.lists import as_key, from_key, raise_for_lists, read_lines
+from sidtool.corpus.sources import STDIN
 from sidtool.corpus.turns import Turn
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath
@@ -41,8 +42,13 @@ def is_rttm_file(path: StrPath) -> bool:
 
 def recording_ids(paths: Sequence[str]) -> list[str]:
     """What RTTM calls each recording: its file's stem, or its path if another has that stem."""
-    stems = Counter(Path(path).stem for path in paths)
-    return [Path(path).stem if stems[Path(path).stem] == 1 else path for path in paths]
+    stems = Counter(map(stem_of, paths))
+    return [stem_of(path) if stems[stem_of(path)] == 1 else path for path in paths]
+
+
+def stem_of(path: str) -> str:
+    """A recording's name without its folder and extension."""
+    return "stdin" if path == STDIN else Path(path).stem
 
 
 def rttm_lines(recording: str, turns: Sequence[Turn]) -> Iterator[str]:

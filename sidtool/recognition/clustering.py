@@ -16,7 +16,7 @@ MOST_PIECES = 4
 MOST_NUMBERS = 4096  # A longer vector is folded to this size, so that 20,000 fit in memory.
 MOST_WEIGHT = 3.0  # In units of 2 s. More of one recording says no more about another day.
 VOICES_TO_CENTRE = 10  # With this many, half of their mean is taken for what all have in common.
-GROUP_PRIOR, AGREEMENTS = 3.0, (0.5, 1.2)
+GROUP_PRIOR, AGREEMENTS = 3.0, (0.5, 1.5)
 STRICTNESS_SCALE = 0.3
 BLOCK_PRODUCTS = 1 << 23
 

@@ -30,6 +30,7 @@ class Tuning:
     ceiling: float  # The cosine of two very long pieces of one voice.
 
     # Within a recording.
+    most_voice: float  # The most of a group's agreement that its voice can account for.
     sure: float  # Segments whose mean product reaches this are joined without more ado.
     likeness: float  # Large groups of one colour are joined if they are as alike as this.
     narrow: float  # Added to it for telephone speech, in which all voices are more alike.
@@ -50,6 +51,7 @@ class Tuning:
 WITH_NETWORK = Tuning(
     half_seconds=2.0,
     ceiling=1.0,
+    most_voice=1.5,
     sure=0.9,
     likeness=0.6,
     narrow=0.04,
@@ -62,6 +64,7 @@ WITH_NETWORK = Tuning(
 WITHOUT_NETWORK = Tuning(
     half_seconds=3.0,
     ceiling=0.44,
+    most_voice=1.0,
     sure=1.3,
     likeness=0.53,
     narrow=0.03,

@@ -10,6 +10,7 @@ from sidtool import networks
 from sidtool.arrays import Rows
 from sidtool.corpus.batch import map_utterances, raise_unless_skipped
 from sidtool.corpus.datadir import refuse_to_replace, write_datadirs
+from sidtool.corpus.lists import as_key
 from sidtool.corpus.reader import find_audio
 from sidtool.corpus.sources import STDIN
 from sidtool.corpus.utterance import Utterance
@@ -122,7 +123,7 @@ def _corpus(found: list[Clustered], channel: str | None) -> list[Utterance]:
     for number, one in enumerate(found, 1):
         if one.cluster:
             speaker = f"cluster{one.cluster:0{width}}"
-            name = f"{speaker}-{number:0{width}}-{Path(one.path).stem}"
+            name = f"{speaker}-{number:0{width}}-{as_key(Path(one.path).stem)}"
             side = channel if channel and channel.isdecimal() else None
             corpus.append(Utterance(name, speaker, os.path.abspath(one.path), channel=side))
     return corpus

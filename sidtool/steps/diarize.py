@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,10 +13,10 @@ from sidtool import networks
 from sidtool.corpus.batch import raise_unless_skipped
 from sidtool.corpus.channels import check_channel
 from sidtool.corpus.reader import find_audio
-from sidtool.corpus.sources import STDIN
 from sidtool.corpus.turns import Conversation, Turn
 from sidtool.errors import SettingError, SidtoolError, raise_all, some
 from sidtool.files import StrPath, refuse_input_as_output, text_file
+from sidtool.interchange.rttm import stem_of
 from sidtool.interchange.transcripts import read_transcript
 from sidtool.interchange.turn_formats import TURN_FORMATS, TurnFormat
 from sidtool.parallel import ordered_map
@@ -100,7 +100,10 @@ def diarize_files(
         refuse_input_as_output(target, [*paths, transcript, people])
     if picture is not None:
         require_picture_name(picture)
-    with _listener(people, network, false_accept, threshold) as listen:
+    with ExitStack() as stack:
+        listen = stack.enter_context(_listener(people, network, false_accept, threshold))
+        # A single output is opened first, so that a bad name does not waste the long work.
+        single = None if _is_folder(output) else stack.enter_context(_opened(output, kind))
 
         def attempt(path: str) -> Conversation | str:
             try:
@@ -109,15 +112,19 @@ def diarize_files(
                 return str(error)
             return replace(heard, path=path)
 
-        results = list(ordered_map(attempt, paths, jobs=jobs, label="diarize", threads=True))
-    found = [one for one in results if isinstance(one, Conversation)]
-    problems = [one if isinstance(one, str) else "" for one in results]
-    if not found:
-        raise_all(problems)
-    for target in dict.fromkeys(targets[one.path] for one in found):
-        shown = nullcontext(sys.stdout)
-        with shown if target == "-" else text_file(target, encoding=kind.encoding) as file:
-            kind.write(file, [one for one in found if targets[one.path] == target])
+        found, problems = [], []
+        for one in ordered_map(attempt, paths, jobs=jobs, label="diarize", threads=True):
+            if isinstance(one, str):
+                problems.append(one)
+                continue
+            found.append(one)
+            if single is None:
+                with _opened(targets[one.path], kind) as file:
+                    kind.write(file, [one])
+        if not found:
+            raise_all(problems)
+        if single is not None:
+            kind.write(single, found)
     if picture is not None:
         write_timeline(picture, found)
     raise_unless_skipped(problems, skip_bad=skip_bad)
@@ -185,13 +192,17 @@ def _targets(
         return dict.fromkeys(paths, os.fspath(output))
     owners: dict[str, list[str]] = {}
     for path in paths:
-        name = ("stdin" if path == STDIN else Path(path).stem) + kind.suffix
+        name = stem_of(path) + kind.suffix
         owners.setdefault(os.path.join(output, name), []).append(path)
     raise_all(
         [f"{some(own)} would all be written to {to}" for to, own in owners.items() if len(own) > 1],
         "rename them, or write one file",
     )
     return {path: target for target, (path,) in owners.items()}
+
+
+def _opened(target: StrPath, kind: TurnFormat) -> AbstractContextManager[TextIO]:
+    return nullcontext(sys.stdout) if target == "-" else text_file(target, encoding=kind.encoding)
 
 
 def _is_folder(output: StrPath) -> bool:

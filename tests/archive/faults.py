@@ -29,6 +29,7 @@ WRITERS = {  # {w} is the world. The last word is the output, under out/.
     "fuse": "fuse normalised.h5 normalised.h5 out/x.h5",
     "enroll": "enroll --jobs 1 {w}/test out/x.h5",
     "diarize": "diarize --jobs 1 {w}/test --output out/x.rttm",
+    "diarize picture": "diarize --jobs 1 -o /dev/null {w}/test --picture out/x.svg",
     "cluster": "cluster --jobs 1 {w}/test --data out/x",
     "merge": "merge 1.h5 2.h5 out/x.h5",
     "import": "import kaldi out/x.h5",
@@ -65,7 +66,7 @@ caption = "Of one system."
 rows = [{ name = "A", scores = "scores.h5" }]
 columns = { trials = ["single"] }
 """
-SLOW = ("enroll", "evaluate", "report", "prepare")  # Left to tests/slow.
+SLOW = ("enroll", "evaluate", "report", "prepare", "diarize picture")  # Left to tests/slow.
 PACKAGE = os.path.dirname(sidtool.__file__)
 
 

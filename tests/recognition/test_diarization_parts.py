@@ -64,6 +64,13 @@ def test_a_speaker_who_says_little_in_a_long_talk_is_found(random):
     assert purity(truth, found) > 0.99 and len(set(found)) == 3
 
 
+def test_odd_moments_of_a_long_talk_are_no_speaker(random):
+    side = side_of(np.zeros(12000, int), random)
+    odd = unit(random.normal(size=(1, 192)))
+    side.vectors[::80] = unit(side.vectors[::80] + 0.9 * odd)
+    assert not find_speakers([side], WITH_NETWORK)[0].any()
+
+
 def test_a_looped_message_is_one_speaker(random):
     once = side_of(np.zeros(200, int), random)
     cepstra = np.tile(once.speech.cepstra, (30, 1, 1))

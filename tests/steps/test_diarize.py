@@ -155,6 +155,7 @@ def test_identify_answers_for_given_turns(cli, tmp_path):
 
 def test_cluster_groups_by_voice_and_writes_a_corpus(cli):
     soundfile.write("more/silence.wav", np.zeros(RATE), RATE)
+    shutil.move("more/Cy/10.wav", "more/Cy/1 0.wav")
     result = cli.run("cluster", "--json", "--data", "groups", "known", "more")
     found = [json.loads(line)["cluster"] for line in result.out.splitlines()]
     assert found == [1, 1, 1, 2, 2, 2, 3, 3, 3, None]
@@ -174,3 +175,20 @@ def test_the_manuals_commands_and_code_run(cli, project, tmp_path):
     exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], {})
     assert "speaker2: Hello" in (tmp_path / "named.srt").read_text()
     assert (tmp_path / "meeting.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_real_voices_with_the_network(cli, corpora, campplus):
+    cli("diarize", "--network", campplus, corpora / "talks/talk0.opus", "-o", "out.rttm")
+    figures = json.loads(cli("evaluate", "--json", corpora / "talks/talk0.rttm", "out.rttm"))
+    assert figures["der"] < 3 and figures["recordings"][0]["speakers_found"] == 4
+    files = [
+        path
+        for name in ("f19", "f1088", "m26")
+        for path in sorted((corpora / "chapters48").glob(f"*/{name}/*"))[::4]
+    ]
+    found = sidtool.cluster(files, network=campplus)
+    assert [one.cluster for one in found] == [1] * 4 + [2] * 4 + [3] * 4
+
+
+def test_music_gives_no_turns(corpora):
+    assert sidtool.diarize(corpora.parent / "sounds/music/reno_project-system.opus") == []

@@ -19,6 +19,7 @@ LOWEST_CAP = 0.8  # On agreement; for in a quick exchange, neighbours are not on
 USUAL_SCATTER, COLOUR_DRIFT, COLOUR_RANGE = 0.6, 0.2, (-0.5, 1.5)
 UNIT_SECONDS = 2.0  # Of a segment of weight 1.
 SURE_MARGIN = 0.2  # Below the product of neighbours, where that is unusually high.
+USUAL_IMBALANCE, SATELLITE_SLOPE, SATELLITE_MOST = 10.0, 0.15, 0.33
 CLOSE_CALL = 0.15  # Before a join with less margin, each part may move to the group it fits best.
 
 
@@ -99,7 +100,7 @@ class Groups:
         within = np.outer(lengths, lengths)
         shortfall = within - products / np.outer(self.weights, self.weights)
         # Agreement beyond the usual comes from the room or the language, which all speakers share.
-        likeness = 1 - shortfall / within.clip(max=1)
+        likeness = 1 - shortfall / within.clip(max=tuning.most_voice)
         evidence = self.evidence(np.diag(products))
         noise = 1 / evidence[:, None] + 1 / evidence
         means = self.colours / self.weights[:, None]
@@ -113,6 +114,9 @@ class Groups:
         )
         colour = np.log(apart.clip(*np.exp(COLOUR_RANGE)))
         needed = tuning.likeness + tuning.colour * colour - tuning.doubt * noise
+        # Whoever talks for long has odd moments that sound alike: laughs, whispers, imitations.
+        imbalance = np.abs(np.log(evidence[:, None] / evidence)) - np.log(USUAL_IMBALANCE)
+        needed -= (SATELLITE_SLOPE * imbalance).clip(0, SATELLITE_MOST)
         margins: Array = likeness - needed
         return margins
 
