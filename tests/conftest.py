@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.archive.world",
     "tests.fixtures.archives",
     "tests.fixtures.chain",
+    "tests.fixtures.manual",
     "tests.fixtures.people",
     "tests.fixtures.voices",
 ]

@@ -70,6 +70,18 @@ anew() {
   rm -f "${@: -1}" && "$@"
 }
 
+# enroll NAME OPTION...
+enroll() {
+  local people=$exp/$1/people.h5
+  step "$people" anew sidtool enroll "${@:2}" ${nj:+--jobs "$nj"} "$data/$main/enroll" "$people"
+}
+
+# score_people NAME
+score_people() {
+  shardable "$exp/$1/single.h5" sidtool score "$exp/$1/people.h5" "$data/$main/test"
+  shardable "$exp/$1/pooled.h5" sidtool score --pool "$exp/$1/people.h5" "$data/$main/test"
+}
+
 if stage 0 "data directories"; then
   for pair in "${pairs[@]}" 2,8 2,9; do
     step "$data/$pair" sidtool prepare ntimit --test-sentences "$pair" "$root" "$data/$pair"
@@ -150,11 +162,21 @@ if stage 7 "GSM-coded speech"; then
   done
 fi
 
-if stage 8 "the system of sidtool enroll"; then
-  people=$exp/enroll/people.h5
-  step "$people" anew sidtool enroll ${nj:+--jobs "$nj"} "$data/$main/enroll" "$people"
-  shardable "$exp/enroll/single.h5" sidtool score "$people" "$data/$main/test"
-  shardable "$exp/enroll/pooled.h5" sidtool score --pool "$people" "$data/$main/test"
+if stage 8 "sidtool enroll, without and with the pretrained network"; then
+  enroll classic --network none
+  score_people classic
+  # With no network at hand, `enroll` goes on without one. Those scores must not be shown as its.
+  network=${SIDTOOL_NETWORK:-}
+  if [[ $network != none ]]; then
+    enroll pretrained ${network:+--network "$network"}
+    network=$(network_of "$exp/pretrained/people.h5")
+  fi
+  if [[ $network == none ]]; then
+    echo "no speaker network, so the report leaves out the pretrained system" >&2
+    rm -f "$exp"/pretrained/{people,single,pooled}.h5
+  else
+    score_people pretrained
+  fi
 fi
 
 if stage 9 "report"; then

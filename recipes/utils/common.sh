@@ -52,6 +52,11 @@ stage() {
   ((10#$stage <= $1 && $1 <= 10#$stop_stage)) && echo "stage $1: $2" >&2
 }
 
+# network_of PEOPLE: the speaker network of an archive from `enroll`: CAM++, "your own" or none.
+network_of() {
+  sidtool info --json "$1" | python3 -c 'import json, sys; print(json.load(sys.stdin)["network"])'
+}
+
 # step OUTPUT COMMAND...: run COMMAND, which writes OUTPUT, unless that is up to date: the command,
 # sidtool itself, every file and folder that the command names, and OUTPUT are as they were when it
 # last succeeded. Its messages go to a log under $exp/log.

@@ -46,7 +46,7 @@ CELL: Schema = {
     **dict.fromkeys(("baseline", "metric", "statistic", "file", "key"), TEXT),
     **dict.fromkeys(("nbest", "speakers", "draw", "top"), WHOLE),
     "delta": NUMBER,
-    "balanced": FLAG,
+    **dict.fromkeys(("balanced", "optional"), FLAG),
 }
 CONTENTS = ("rows", "compare", "confusion", "csv")
 

@@ -60,6 +60,10 @@ class Experiment:
             )
         return replace(system, name=settings.get("system", system.name))
 
+    def lacks(self, settings: Settings) -> bool:
+        """Whether the settings are of an `optional` system that was not run."""
+        return "optional" in settings and not (self.folder / settings.get("scores", "")).exists()
+
     def chosen(self, settings: Settings) -> Array:
         """Flags for the speakers that the settings choose."""
         return views.choose_speakers(

@@ -4,6 +4,7 @@ import csv
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -116,7 +117,8 @@ def _standard(experiment: Experiment, section: Settings, name: str, common: Sett
         experiment.description.settings(common, {"system": system})
         for system in section.get("compare") or [section["confusion"]]
     ]
-    systems = [experiment.system(settings) for settings in chosen]
+    absent = [settings for settings in chosen[1:] if experiment.lacks(settings)]
+    systems = [experiment.system(settings) for settings in chosen if settings not in absent]
     if "confusion" in section:
         measures = Measures(confusion=True, detection=False)
         return [results.confusion_sheet(describe(systems[0], measures))], None
@@ -126,7 +128,9 @@ def _standard(experiment: Experiment, section: Settings, name: str, common: Sett
     result = summarise(systems, Measures(top=top, detection=False))
     for later in result["systems"][1:]:
         later["top"] = []  # Only the baseline's top-N rate is shown.
-    return results.headline(result), rates_panel(result)
+    rates, *others = results.headline(result)
+    notes = [*rates.notes, *(f"Not run: {settings['system']}." for settings in absent)]
+    return [replace(rates, notes=notes), *others], rates_panel(result)
 
 
 def _grid(experiment: Experiment, section: Settings, name: str, common: Settings) -> Drawn:

@@ -169,6 +169,15 @@ def test_compare_and_set(report):
     assert "Seed 1." in page.text
 
 
+def test_an_optional_system_is_compared_if_it_was_run_and_else_marked(report, tmp_path):
+    section = 'compare = ["A", "B"]\nset = { optional = true }'
+    assert "Not run" not in report(section).text
+    (tmp_path / "b0.h5").unlink()
+    page = report(section)
+    assert [row[0] for row in page.tables[0][1:]] == ["A"] and "Not run: B." in page.text
+    assert "b0.h5" in report('compare = ["A", "B"]', failing=True)
+
+
 def test_files_for_a_paper(report, tmp_path):
     report(GRID + 'chart = "bar"\nx = "Seed"\ny = "Rate"', "--paper")
     names = sorted(path.name for path in (tmp_path / "r_paper").iterdir())
