@@ -8,12 +8,12 @@ export NTIMIT CORPUS EXP
 
 need = @test -n "$$$(1)" || { echo "usage: make $@ $(1)=DIR [EXP=DIR]" >&2; exit 2; }
 
-.PHONY: help demo test test-slow lint ntimit ntimit-full voiceprint librispeech bench
+.PHONY: help demo test test-slow lint docs ntimit ntimit-full voiceprint librispeech bench
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-12s %s\n", $$1, $$2 }'
 
-demo: $(VENV)/.base ## The main experiment on synthetic voices
+demo: $(VENV)/.base ## The main experiment and the everyday commands, on synthetic voices
 	@recipes/demo/run.sh $(OPTIONS) "$$EXP"
 
 test: $(VENV)/.test ## The tests
@@ -28,6 +28,9 @@ lint: $(VENV)/.lint ## ruff, mypy, import-linter and shellcheck
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 	find .ci/run recipes benchmarks -name '*.sh' -o -path .ci/run | xargs $(VENV)/bin/shellcheck -x
+
+docs: $(VENV)/.docs ## The manual as a searchable site, in build/site
+	$(VENV)/bin/mkdocs build --strict
 
 ntimit: $(VENV)/.base ## NTIMIT=DIR [EXP=DIR]: the thesis's main experiment
 	$(call need,NTIMIT)
@@ -55,6 +58,6 @@ $(VENV)/.base: pyproject.toml
 	$(VENV)/bin/python -m compileall -q sidtool
 	@touch $@
 
-$(VENV)/.test $(VENV)/.lint $(VENV)/.svm $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
+$(VENV)/.test $(VENV)/.lint $(VENV)/.docs $(VENV)/.svm $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
 	$(VENV)/bin/python -m pip install --quiet --editable '.[$*]'
 	@touch $@

@@ -55,7 +55,7 @@ class Recognizer:
     Raises:
         SidtoolError: From here and from every method, for any bad input.
 
-    Example:
+    Examples:
         >>> people = sidtool.Recognizer("people.h5")
         >>> people.identify("call.wav").speaker
         'Ann'
@@ -289,7 +289,7 @@ def compare(
     Raises:
         SidtoolError: For any bad input, and for a recording with too little speech.
 
-    Example:
+    Examples:
         >>> sidtool.compare("monday.wav", "friday.m4a").same
         True
     """

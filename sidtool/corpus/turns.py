@@ -6,13 +6,19 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """One speaker's stretch of a recording, in seconds from its start."""
+    """One speaker's stretch of a recording, in seconds from its start.
+
+    Attributes:
+        speaker: An enrolled person's name, or a label such as "speaker1" or "unknown1".
+        channel: From 0, in a recording whose channels carry different sounds; else None.
+        known: Whether `speaker` is an enrolled person's name, and not just a label.
+    """
 
     start: float
     end: float
     speaker: str
-    channel: int | None = None  # From 0, in a recording whose channels carry different sounds.
-    known: bool = False  # Whether `speaker` is an enrolled person's name, and not just a label.
+    channel: int | None = None
+    known: bool = False
 
     @property
     def caption(self) -> str:

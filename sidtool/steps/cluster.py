@@ -63,7 +63,7 @@ def cluster(
     Raises:
         SidtoolError: For any bad input.
 
-    Example:
+    Examples:
         >>> [one.cluster for one in sidtool.cluster("calls/")]
         [1, 2, 1, 3]
     """

@@ -62,7 +62,7 @@ def diarize(
     Raises:
         SidtoolError: For any bad input.
 
-    Example:
+    Examples:
         >>> [(turn.start, turn.end, turn.speaker) for turn in sidtool.diarize("interview.mp3")]
         [(0.3, 6.1, 'speaker1'), (6.4, 21.0, 'speaker2')]
     """

@@ -38,17 +38,30 @@ _OFFLINE = "this archive is made without the speaker network, and will err more"
 
 @dataclass(frozen=True)
 class Enrollment:
-    """What a run of `enroll` did, and the mistakes that it suspects."""
+    """What a run of `enroll` did, and the mistakes that it suspects.
 
-    speakers: int  # Enrolled now.
-    added: int  # People who are new.
+    Attributes:
+        speakers: How many people are enrolled now.
+        added: How many of them are new.
+        removed: How many people are gone.
+        utterances: How many recordings were new, those of background voices included.
+        frozen: Whether the archive has had over 1,000 people, and keeps no single recordings.
+        moved: How many recordings went to another name.
+        dropped: How many recordings `drop` and `sync` forgot.
+        misfiled: The recordings that do not sound like their person.
+        doubles: Each group of names that sound like one person.
+        network: Whether the archive has a speaker network.
+    """
+
+    speakers: int
+    added: int
     removed: int
-    utterances: int  # Those that were new, background included.
+    utterances: int
     frozen: bool
-    moved: int = 0  # Recordings that went to another name.
+    moved: int = 0
     dropped: int = 0
-    misfiled: tuple[str, ...] = ()  # Recordings that do not sound like their person.
-    doubles: tuple[tuple[str, ...], ...] = ()  # Names that sound like one person.
+    misfiled: tuple[str, ...] = ()
+    doubles: tuple[tuple[str, ...], ...] = ()
     network: bool = False
 
 

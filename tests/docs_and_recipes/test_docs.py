@@ -1,75 +1,99 @@
-"""The manual's commands, code and links work."""
+"""The commands, code and links of the README and the manual's pages work."""
 
 import json
 import re
 import shlex
-import sys
+import shutil
+from pathlib import Path
 
-from sidtool.corpus.voices import call, make_voice
+import numpy as np
+
+import sidtool
+from sidtool import download
+from sidtool.corpus.audio import read_audio
 from sidtool.corpus.writer import write_wav
-from sidtool.features import FRONT_ENDS
-from sidtool.models import BACK_ENDS
+
+NUMBER = re.compile(r"-?\d+\.\d")
 
 
-def code_blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+def first_screen(manual):
+    """The README's session: each command's arguments, and the output that is shown for it."""
+    (session,) = manual.blocks("README.md", "console")
+    parts = [part.partition("\n") for part in session.split("$ sidtool ")[1:]]
+    return [(shlex.split(command), shown.removesuffix("...\n")) for command, _, shown in parts]
 
 
-def record(folder, sentences, speakers=12):
-    for number in range(speakers):
-        for sentence in sentences:
-            path = folder / f"person{number}" / f"{sentence}.wav"
-            write_wav(path, call(make_voice(number), sentence), 8000)
+def test_the_readmes_first_screen_is_real_output(manual, cli, readers, campplus, monkeypatch):
+    """Scores and times may move a little between processors, so only their places are compared."""
+    monkeypatch.setenv("SIDTOOL_NETWORK", str(campplus))
+    for name, reader in {"Ann": "f4323", "Bo": "m4572", "Cleo": "f1088"}.items():
+        shutil.copytree(readers.corpora / "chapters48/enroll" / reader, f"known/{name}")
+    sources = {
+        "call.wav": readers.files("f4323", "chapters48/test")[0],
+        "stranger.wav": readers.files("f1585", "chapters48/test")[0],
+        "meeting.wav": readers.corpora / "talks/talk1.opus",
+    }
+    for name, source in sources.items():
+        write_wav(name, read_audio(str(source), rate=16000).samples[: 19 * 16000], 16000)
+    for command, shown in first_screen(manual):
+        assert NUMBER.sub("#", cli(*command)).startswith(NUMBER.sub("#", shown))
 
 
-def test_the_readme_commands_run(cli, project, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    record(tmp_path / "known", range(5))
-    record(tmp_path / "test", [5])
-    write_wav("call.wav", call(make_voice(3), 6, seconds=8), 8000)
-    lines = "".join(code_blocks(project / "README.md", "sh")).splitlines()
-    commands = [shlex.split(line, comments=True) for line in lines if line.startswith("sidtool ")]
-    printed = {command[1]: cli(*command[1:]) for command in commands}
-    assert printed["identify"].split("\t")[1] == "person3"
-    assert "pfs" in printed["evaluate"] and "2best" in printed["evaluate"]
+def test_the_readmes_first_screen_runs_with_no_network(manual, cli, everyday):
+    _, identified, turns = (cli(*command) for command, _ in first_screen(manual))
+    assert [line.split()[1] for line in identified.splitlines()] == ["Ann", "unknown"]
+    assert all(name in turns for name in ("Ann", "Bo", "unknown1"))
+
+
+def test_the_readmes_experiment_runs(manual, voices, project):
+    voices.folder(Path("known"), range(4))
+    voices.folder(Path("test"), range(4), [4])
+    printed = manual.follow("README.md")[-1]
+    assert "pfs" in printed and "2best" in printed
     targets = re.findall(r"^([a-z-]+):", (project / "Makefile").read_text(), re.MULTILINE)
-    assert {line.split()[1] for line in lines if line.startswith("make ")} <= set(targets)
+    assert {target for (target,) in manual.commands("README.md", "make")} <= set(targets)
 
 
-def test_the_python_chain_runs(project, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    record(tmp_path / "known", range(5), speakers=3)
-    record(tmp_path / "test", [5], speakers=3)
-    (code,) = code_blocks(project / "docs/commands.md", "python")
-    exec(code, {})
+def test_the_everyday_page(manual, cli, everyday, project):
+    page = "docs/identify.md"
+    _, identified, verified, compared, *_ = manual.follow(page)
+    assert "\tAnn\t" in identified and "\taccepted\t" in verified and "different" in compared
+    Path("more/Anne").mkdir(parents=True)
+    write_wav(
+        "more/Anne/1.wav", np.split(read_audio("meeting.wav", rate=16000).samples[:], 4)[0], 16000
+    )
+    text, enrolled = (project / page).read_text(), []
+    for edit in re.findall(r"\| `sidtool (enroll [^`]+)`", text):
+        cli(*edit.split())
+        enrolled.append(" ".join(json.loads(cli("info", "--json", "people.h5"))["enrolled"]))
+    assert enrolled == [
+        *("Ann Anne Bo Cleo", "Ann Anne Bob Cleo", "Ann Bob Cleo", "Ann Bob Cleo"),
+        *("Ann Bob", "Ann Bo Cleo"),
+    ]
+    assert download.ADDRESS in text
+
+
+def test_the_back_ends_page(manual, voices, toy, monkeypatch):
+    monkeypatch.setenv("SIDTOOL_NETWORK", str(toy))
+    for part, sentences in (("all", range(5)), ("enroll", range(4)), ("test", [4])):
+        voices.folder(Path("data", part), range(5), sentences)
+    assert "fused" in manual.follow("docs/back-ends.md")[-1]
+
+
+def test_the_python_chain_runs(manual, voices, capsys):
+    voices.folder(Path("known"), range(3))
+    voices.folder(Path("test"), range(3), [4])
+    manual.run_python("docs/commands.md")
     assert float(capsys.readouterr().out) == 100
 
 
-def test_the_example_front_end_and_back_end_work(cli, project, tmp_path, monkeypatch):
-    from sidtool.cli import extract, train
-
-    examples = code_blocks(project / "docs/extending.md", "python")
-    for registry, name, code in zip(
-        (FRONT_ENDS, BACK_ENDS), ("cepstrum", "centroid"), examples, strict=True
-    ):
-        (tmp_path / f"{name}.py").write_text(code)
-        monkeypatch.setitem(registry.entries, name, f"{name}:{name.title()}")
-    monkeypatch.syspath_prepend(tmp_path)
-    for module in (extract, train):  # Their options are made from the registries on import.
-        monkeypatch.delitem(sys.modules, module.__name__)
-    monkeypatch.chdir(tmp_path)
-    record(tmp_path / "known", range(3), speakers=3)
-    cli("extract", "--feat", "cepstrum", "--coefficients", 20, "known", "feats.h5")
-    cli("train", "--model", "centroid", "feats.h5", "models.h5")
-    cli("score", "--pool", "--allow-overlap", "models.h5", "feats.h5", "scores.h5")
-    assert json.loads(cli("evaluate", "--json", "scores.h5"))["systems"][0]["correct"] == 3
-    assert len(json.loads(cli("info", "--json", "feats.h5"))["columns"]) == 20
+def test_the_api_reference_has_every_name_of_the_package(project):
+    page = (project / "docs/api.md").read_text()
+    assert [name for name in sidtool.__all__ if f"::: sidtool.{name}\n" not in page] == []
 
 
-def test_links_lead_somewhere_and_the_readme_lists_every_page(project):
-    pages = [*project.glob("*.md"), *project.glob("docs/*.md"), project / "data/README.md"]
-    for page in pages:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+def test_the_readme_leads_to_every_page(project):
+    """`make docs` checks that each link leads somewhere."""
     readme = (project / "README.md").read_text()
-    assert [p.name for p in project.glob("docs/*.md") if f"docs/{p.name}" not in readme] == []
+    pages = [page.relative_to(project).as_posix() for page in project.glob("docs/**/*.md")]
+    assert [page for page in pages if f"({page})" not in readme] == []
