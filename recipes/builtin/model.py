@@ -2,18 +2,17 @@
 
     python recipes/builtin/model.py CORPORA SOUNDS sidtool/builtin/model.npz
 
-It needs the speaker network, and takes about ten minutes on two cores. It never hears the readers
+It needs the speaker network, and takes about twenty minutes on one core. It never hears the readers
 of chapters48, nor the last two sentences of anyone in phone420. The calibration is fitted on scores
-that members gave to a corpus which they had not heard, one corpus at a time.
+that members gave to people whom they had not heard: each corpus in turn, and each half of them all.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import click
 from model_calibration import fit
-from model_material import CORPORA, Speaker, speakers
+from model_material import CORPORA, SYNTHETIC, Speaker, speakers
 from model_trials import Table, tables, training_pieces
 
 from sidtool.parallel import one_blas_thread, ordered_map
@@ -31,26 +30,33 @@ def unfitted() -> Ensemble:
     return Ensemble([member for kind in MEMBERS.classes() for member in kind.built_in()])
 
 
-def left_out_tables(ensemble: Ensemble, everyone: Sequence[Speaker]) -> dict[str, list[Table]]:
-    """For each calibration, every corpus's scores by members that were fitted on the others."""
-
-    def without(corpus: str) -> list[list[Table]]:
-        fitted = ensemble.fitted(
-            [training_pieces(s) for s in everyone if s.person.corpus != corpus]
-        )
-        classic = fitted.only(set(fitted.labels) - {NetworkMember.name})
-        return tables([fitted, classic], [s for s in everyone if s.person.corpus == corpus])
-
-    found = list(ordered_map(without, list(CORPORA.values()), label="left out", threads=True))
-    return {
-        name: [table for own in found for table in own[place]]
-        for place, name in enumerate((NETWORK, CLASSIC))
-    }
-
-
 def half_of(name: str) -> int:
     """0 or 1, for a person's name in phone420's speakers.tsv."""
     return int(scrambled(name), 16) % 2
+
+
+def groups(everyone: Sequence[Speaker]) -> dict[str, list[Speaker]]:
+    """The real people of each corpus, and those of each half of all the corpora together."""
+    real = [one for one in everyone if one.person.corpus != SYNTHETIC]
+    corpora = {
+        name: [one for one in real if one.person.corpus == name] for name in CORPORA.values()
+    }
+    return corpora | {f"half{n}": [s for s in real if half_of(s.person.name) == n] for n in (0, 1)}
+
+
+def fitted_without(
+    ensemble: Ensemble, everyone: Sequence[Speaker], group: Sequence[Speaker]
+) -> Ensemble:
+    left_out = {one.person.name for one in group}
+    return ensemble.fitted([training_pieces(s) for s in everyone if s.person.name not in left_out])
+
+
+def left_out_tables(
+    fitted: Ensemble, name: str, group: Sequence[Speaker]
+) -> dict[str, list[Table]]:
+    """For each calibration, the scores of a group that the members have not heard."""
+    classic = fitted.only(set(fitted.labels) - {NetworkMember.name})
+    return dict(zip((NETWORK, CLASSIC), tables([fitted, classic], name, group), strict=True))
 
 
 def save(model: Model, path: Path) -> None:
@@ -71,13 +77,19 @@ def save(model: Model, path: Path) -> None:
 def main(corpora: Path, sounds: Path, out: Path, halves: Path | None) -> None:
     ensemble = unfitted()
     everyone = speakers(ensemble, corpora, sounds)
+    parts = groups(everyone)
     with one_blas_thread:  # The sums in a matrix product depend on its number of threads.
-        calibrations = {n: fit(own) for n, own in left_out_tables(ensemble, everyone).items()}
-        model = Model(ensemble.fitted([training_pieces(one) for one in everyone]), calibrations)
-        save(model, out)
-        for half in (0, 1) if halves else ():
-            rest = [training_pieces(one) for one in everyone if half_of(one.person.name) != half]
-            save(replace(model, ensemble=ensemble.fitted(rest)), halves / f"without{half}.npz")
+        shipped, *others = ordered_map(
+            lambda group: fitted_without(ensemble, everyone, group),
+            [[], *parts.values()],
+            threads=True,
+        )
+        without = dict(zip(parts, others, strict=True))
+        found = [left_out_tables(without[name], name, group) for name, group in parts.items()]
+        calibrations = {name: fit([t for own in found for t in own[name]]) for name in found[0]}
+    save(Model(shipped, calibrations), out)
+    for half in (0, 1) if halves else ():
+        save(Model(without[f"half{half}"], calibrations), halves / f"without{half}.npz")
 
 
 if __name__ == "__main__":

@@ -12,14 +12,14 @@ from sidtool.decision.fusion import TARGET_PRIOR, logistic_regression
 from sidtool.decision.threshold import LOG_HAZARDS
 from sidtool.recognition.calibration import TERMS, Calibration, Comparisons, moments
 
-RIVALS = (0, 1, 2, 4, 9, 35)
+RIVALS = (0, 1, 2, 4, 9, 29, 99)
 PEOPLE_DRAWN = 900  # For each table and number of rivals, over all its populations.
 STRANGER_TRIALS = 40
 LOPSIDED = 0.4  # The share of populations in which one person is unlike the rest.
-RIDGE = 3e-4
+RIDGE = 1e-3
 TAIL_SHARE, TAIL_SCORES = 0.01, 60  # Above these, non-target ratios fall off exponentially.
 DURATIONS = (2.0, 5.0)  # Seconds that divide trials into short, ordinary and long ones.
-POWER = 2.0  # The rate to be met is this power mean of the conditions' rates, so hard ones lead.
+POWER = 2.5  # The rate to be met is this power mean of the conditions' rates, so hard ones lead.
 GRID = np.linspace(-40, 80, 2401)
 
 
@@ -34,7 +34,7 @@ class Episode:
 
 def episodes(table: Table, rivals: int, seed: int = 0) -> Iterator[Episode]:
     """Random populations of `rivals` + 1 of the table's people."""
-    random = generator(seed, table.corpus, table.band.name, str(rivals))
+    random = generator(seed, table.name, table.band.name, str(rivals))
     people = np.unique(table.enrolled.owners)
     size = min(rivals + 1, len(people) * 3 // 4)
     for _ in range(PEOPLE_DRAWN // size):

@@ -45,9 +45,9 @@ class Rows:
 
 @dataclass(frozen=True)
 class Table:
-    """Every test against every enrollment of one corpus in one band, by one ensemble."""
+    """Every test against every enrollment of one group of people in one band, by one ensemble."""
 
-    corpus: str
+    name: str
     band: Band
     genders: Array
     enrolled: Rows
@@ -56,10 +56,12 @@ class Table:
     likeness: Array  # (enrollments, enrollments): the first as a trial against the second.
 
 
-def tables(ensembles: Sequence[Ensemble], speakers: Sequence[Speaker]) -> list[list[Table]]:
+def tables(
+    ensembles: Sequence[Ensemble], name: str, speakers: Sequence[Speaker]
+) -> list[list[Table]]:
     """For each of `ensembles`, whose members are among the first's, a table for each band."""
     heard = [
-        {name: ensembles[0].summarise(pieces) for name, pieces in one.pieces.items()}
+        {key: ensembles[0].summarise(pieces) for key, pieces in one.pieces.items()}
         for one in speakers
     ]
     genders = np.array([one.person.gender for one in speakers])
@@ -67,14 +69,14 @@ def tables(ensembles: Sequence[Ensemble], speakers: Sequence[Speaker]) -> list[l
     for band, origins in ENROLLED.items():
         enrolled, tests = [], []
         for owner, own in enumerate(heard):
-            for origin in (name for name in origins if name in own):
+            for origin in (key for key in origins if key in own):
                 count = len(own[origin])
                 for amount in (amount for amount in AMOUNTS if amount <= count - 2):
                     voice = own[origin][:amount].pooled()
                     if band is Band.WIDE:
                         voice = ensembles[0].blended(voice, own["room copy"][:amount].pooled())
                     enrolled.append((voice, owner, origin, amount))
-                for rows in (own[name] for name in TESTED[origin]):
+                for rows in (own[key] for key in TESTED[origin]):
                     tests += [(rows[[-back]], owner, origin, count - back) for back in (1, 2)]
                     if len(rows) >= count // 2 > 2:
                         tests.append((rows[-(count // 2) :].pooled(), owner, origin, count // 2))
@@ -84,7 +86,7 @@ def tables(ensembles: Sequence[Ensemble], speakers: Sequence[Speaker]) -> list[l
             for ensemble, own_tables in zip(ensembles, found, strict=True):
                 scores = (ensemble.compare(one.summaries, models, band) for one in (trials, voices))
                 sides = (_lengths(voices), _lengths(trials))
-                own_tables.append(Table(speakers[0].person.corpus, band, genders, *sides, *scores))
+                own_tables.append(Table(name, band, genders, *sides, *scores))
     return found
 
 

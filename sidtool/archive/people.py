@@ -13,7 +13,7 @@ from sidtool.archive import migration
 from sidtool.archive.base import Config, read, write
 from sidtool.archive.models import ModelArchive, store_bank, store_models
 from sidtool.arrays import Array, blocks
-from sidtool.decision.threshold import Strictness
+from sidtool.decision.threshold import LOG_HAZARDS, Strictness
 from sidtool.errors import SidtoolError
 from sidtool.features.stack import Stack
 from sidtool.models.base import Bank, Scorer, ScoreType
@@ -27,6 +27,7 @@ from sidtool.recognition.summaries import Band
 log = logging.getLogger(__name__)
 
 RIVALS = ("rivals", "background")  # Groups under `people`; the second may be absent.
+RIVAL_ARRAYS = ("kin", "cohorts", "levels", "shifts")
 COPY_VOICES = 1024
 
 
@@ -103,10 +104,11 @@ class PeopleArchive(ModelArchive):
 
     def _read_rivals(self, name: str) -> Rivals:
         group = self.file["people"][name]
-        kin, cohorts, levels = (read(group[key]) for key in ("kin", "cohorts", "levels"))
-        if cohorts.shape[1:] != (len(Band), 3) or levels.shape != (len(Band),):
+        kin, cohorts, levels, shifts = (read(group[key]) for key in RIVAL_ARRAYS)
+        shapes = (cohorts.shape[1:], levels.shape, shifts.shape)
+        if shapes != ((len(Band), 3), (len(Band),), LOG_HAZARDS.shape):
             raise ValueError("its rivals are incomplete")
-        return Rivals(self.bank_in(f"people/{name}", {"kin": kin}), kin, cohorts, levels)
+        return Rivals(self.bank_in(f"people/{name}", {"kin": kin}), kin, cohorts, levels, shifts)
 
 
 def config_of(people: People, strictness: Strictness) -> Config:
@@ -136,7 +138,7 @@ def store_people(file: h5py.File, people: People) -> None:
     )
     write(file, "people", {"kin": people.kin})
     for name, rivals in zip(RIVALS, people.rivals, strict=False):
-        write(file["people"], name, {n: getattr(rivals, n) for n in ("kin", "cohorts", "levels")})
+        write(file["people"], name, {n: getattr(rivals, n) for n in RIVAL_ARRAYS})
         store_bank(file["people"][name], _in_parts(rivals.bank))
     if people.heard is not None:
         store_bank(file.create_group("people/heard"), _in_parts(people.heard))

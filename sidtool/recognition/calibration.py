@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.decision.threshold import LOG_HAZARDS, threshold_at
+from sidtool.decision.threshold import LOG_HAZARDS
 from sidtool.models.base import Parameters
 from sidtool.recognition.summaries import Band
 
@@ -107,10 +107,10 @@ class Calibration:
         ratios: Array = (comparisons.terms() * weights).sum(axis=-1)
         return ratios
 
-    def threshold(self, false_accept: float, *, candidates: int, rivals: int) -> float:
-        """The ratio that `false_accept` percent of strangers reach for any of the candidates."""
-        curve = self._shares(np.array(rivals)) @ self.thresholds
-        return threshold_at(curve, false_accept=false_accept, enrolled=candidates)
+    def curve(self, rivals: int) -> Array:
+        """The threshold at each of `LOG_HAZARDS`, for that many rivals."""
+        curve: Array = self._shares(np.array(rivals)) @ self.thresholds
+        return curve
 
     def _shares(self, rivals: Array) -> Array:
         """(…, rows): each row's part in the interpolation."""

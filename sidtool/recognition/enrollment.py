@@ -9,17 +9,21 @@ from dataclasses import replace
 import numpy as np
 
 from sidtool.arrays import Array
+from sidtool.decision.threshold import LOG_HAZARDS
 from sidtool.features.stack import FRAMES_PER_SECOND
 from sidtool.models.base import Bank
 from sidtool.parallel import ordered_map
-from sidtool.recognition.mistakes import doubles, kin_of, own_fits
+from sidtool.recognition.adaptation import threshold_shifts
+from sidtool.recognition.mistakes import STRANGE, doubles, kin_of, own_fits
 from sidtool.recognition.model import Model
 from sidtool.recognition.people import People, is_background, scrambled
+from sidtool.recognition.population import Population
 from sidtool.recognition.rivals import MOST_RIVALS, Rivals
 from sidtool.recognition.roster import Roster, Shelf
-from sidtool.recognition.summaries import Band, Summaries, Voice, pooled_voice, read_voices
+from sidtool.recognition.summaries import Band, Summaries, Voice, pooled_voice, read_voices, rows_in
 from sidtool.tables import Table, among, positions, take, text
 
+TRIALS_EACH = 3  # Recordings of a person that stand in for a stranger's.
 MOST_KEPT = 1000  # With more people than this they freeze: single recordings' voices are not kept.
 
 
@@ -52,7 +56,11 @@ def enrolled(roster: Roster, *, jobs: int | None = None) -> People:
         rivals.cohorts,
         old.rivals[0].cohorts[settled[settled >= 0]],
     )
-    all_rivals, freezes = [replace(rivals, cohorts=cohorts)], roster.frozen or len(own) > MOST_KEPT
+    rivals = replace(rivals, cohorts=cohorts, shifts=old.rivals[0].shifts)
+    if not roster.frozen:
+        population = Population(model, bank, kin, [rivals])
+        rivals = replace(rivals, shifts=_shifts(population, roster, recordings, names, sample))
+    all_rivals, freezes = [rivals], roster.frozen or len(own) > MOST_KEPT
     if len(others) and not freezes:
         background = voices.take(others[:MOST_RIVALS])  # Their names are scrambled already.
         all_rivals.append(_background(model, background, bank, kin))
@@ -91,6 +99,25 @@ def _voices(
         recordings["fit"][rows], recordings["left_out"][rows] = fits, left_out
         slots[person] = len(old.bank) + shelf.add(voice)
     return Bank.picked([old.bank, shelf.bank], slots)
+
+
+def _shifts(
+    population: Population, roster: Roster, recordings: Table, names: Array, sample: Array
+) -> Array:
+    """One threshold serves both bands, so the more cautious counts."""
+    owners = positions(names, recordings["speaker"])
+    sound = np.isin(owners, sample) & (recordings["slot"] >= 0) & (recordings["fit"] >= STRANGE)
+    heard, found = roster.heard(recordings["slot"]), []
+    for band in Band:
+        rows = np.flatnonzero(
+            sound & (heard.counts > band) & (population.bank.counts[owners] > band)
+        )
+        turns = np.arange(len(rows)) - np.searchsorted(owners[rows], owners[rows])
+        if len(rows := rows[turns < TRIALS_EACH]):
+            speech = rows_in(heard, rows, band, population.model.ensemble.labels)
+            found.append(threshold_shifts(population, band, speech, owners[rows]))
+    shifts: Array = np.max([one for one in found if one is not None] or [0 * LOG_HAZARDS], axis=0)
+    return shifts
 
 
 def _sample(names: Array) -> Array:

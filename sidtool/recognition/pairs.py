@@ -3,6 +3,7 @@
 import numpy as np
 
 from sidtool.arrays import Array
+from sidtool.decision.threshold import threshold_at
 from sidtool.recognition.calibration import Comparisons
 from sidtool.recognition.model import Model
 from sidtool.recognition.summaries import Band, Summaries
@@ -20,4 +21,4 @@ def pair_ratios(model: Model, first: Summaries, second: Summaries, band: Band) -
 
 def pair_threshold(model: Model, false_accept: float) -> float:
     """The ratio that this percentage of pairs of different people reach."""
-    return model.calibration.threshold(false_accept, candidates=1, rivals=0)
+    return threshold_at(model.calibration.curve(0), false_accept=false_accept, enrolled=1)

@@ -2,14 +2,15 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from sidtool.arrays import Array, blocks
+from sidtool.decision.threshold import threshold_at
 from sidtool.models.base import Bank
-from sidtool.recognition.calibration import Comparisons
+from sidtool.recognition.calibration import Comparisons, moments
 from sidtool.recognition.ensemble import Ensemble
 from sidtool.recognition.model import Model
 from sidtool.recognition.rivals import VOICE_BLOCK, Rivals, models_of
@@ -38,10 +39,13 @@ class Population:
 
     def threshold(self, false_accept: float, *, candidates: int | None = None) -> float:
         """The ratio that this percentage of strangers reach: for anyone, or any of so many."""
-        rivals = max(0, len(set(self.rivals[0].kin.tolist())) - 1)
-        return self.model.calibration.threshold(
-            false_accept, candidates=candidates or len(self), rivals=rivals
-        )
+        curve = self.usual_thresholds + self.rivals[0].shifts
+        return threshold_at(curve, false_accept=false_accept, enrolled=candidates or len(self))
+
+    @cached_property
+    def usual_thresholds(self) -> Array:
+        """The model's threshold curve for so many rivals, before it is adapted to these people."""
+        return self.model.calibration.curve(max(0, len(set(self.rivals[0].kin.tolist())) - 1))
 
     def bands(self, recorded: Band, people: Array | None = None) -> list[Band]:
         """Those in which a trial must be heard, to meet everyone or some `people`."""
@@ -121,7 +125,8 @@ class Population:
         models = self._once(
             (number, band), partial(models_of, ensemble, rivals.bank, present, band)
         )
-        return rivals.trial_cohorts(ensemble.compare(trials, models, band), band, self.kin[people])
+        each = moments(ensemble.compare(trials, models, band))
+        return rivals.trial_cohorts(each, band, self.kin[people])
 
     def _once(self, key: object, make: Callable[[], Any]) -> Any:
         with self._lock:

@@ -1,10 +1,11 @@
 """The other voices against which a score is judged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from sidtool.arrays import Array, blocks
+from sidtool.decision.threshold import LOG_HAZARDS
 from sidtool.models.base import Bank
 from sidtool.recognition.calibration import moments
 from sidtool.recognition.ensemble import Ensemble
@@ -38,6 +39,7 @@ class Rivals:
     kin: Array  # Of each voice of the sample.
     cohorts: Array  # (people, bands, 3): the summed `moments` of the sample's scores for a person.
     levels: Array  # (bands,): the sample's mean score for one another.
+    shifts: Array = field(default_factory=lambda: np.zeros(len(LOG_HAZARDS)))  # Of the threshold.
 
     @classmethod
     def of(
@@ -56,14 +58,13 @@ class Rivals:
         nobody, zeros = Bank({}, np.zeros(1, np.int64)), np.zeros((people, len(Band), 3))
         return cls(nobody, np.zeros(0, np.int64), zeros, np.zeros(len(Band)))
 
-    def trial_cohorts(self, scores: Array, band: Band, people_kin: Array) -> Array:
+    def trial_cohorts(self, each: Array, band: Band, people_kin: Array) -> Array:
         """(trials, people, 3): the `moments` of each trial's scores for each person's rivals.
 
-        `scores` (trials, voices) are for those of the sample who have that band.
+        `each` (trials, voices, 3) has them for those of the sample who have that band.
         """
-        each = moments(scores)
         kin, groups = np.unique(self.kin[having(self.bank, band)], return_inverse=True)
-        own = np.zeros((len(scores), len(kin) + 1, 3))  # The last is for those not in the sample.
+        own = np.zeros((len(each), len(kin) + 1, 3))  # The last is for those not in the sample.
         np.add.at(own.swapaxes(0, 1), groups, each.swapaxes(0, 1))
         places = np.searchsorted(kin, people_kin)
         places[kin[places % len(kin)] != people_kin] = len(kin)

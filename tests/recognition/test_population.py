@@ -8,7 +8,7 @@ from sidtool.archive.people import PeopleArchive
 from sidtool.corpus.audio import read_audio
 from sidtool.decision.threshold import LOG_HAZARDS, threshold_at
 from sidtool.features.stack import Stack
-from sidtool.recognition.calibration import CLOSE, SOFTNESS, TERMS
+from sidtool.recognition.calibration import CLOSE, SOFTNESS, TERMS, moments
 from sidtool.recognition.model import built_in
 from sidtool.recognition.rivals import Rivals
 from sidtool.recognition.summaries import Band
@@ -84,7 +84,9 @@ def test_names_of_one_person_are_not_each_others_rivals(people):
     with PeopleArchive(people) as archive:
         bank = archive.bank.take(np.arange(4))
     rivals = Rivals(bank, np.array([0, 0, 2, 3]), np.zeros((4, 2, 3)), np.zeros(2))
-    cohorts = rivals.trial_cohorts(np.array([[5.0, 4, 1, -2]]), Band.NARROW, np.array([0, 2, 9]))
+    cohorts = rivals.trial_cohorts(
+        moments(np.array([[5.0, 4, 1, -2]])), Band.NARROW, np.array([0, 2, 9])
+    )
     assert cohorts[0, :, :2].tolist() == [[2, -1], [3, 7], [4, 8]]
 
 

@@ -1,0 +1,76 @@
+"""Fitting the threshold to a population, whose people are strangers to one another.
+
+The built-in threshold is a compromise between several corpora. Recordings of a sample of the
+enrolled people, scored against all the others, show whether strangers like them score higher or
+lower. The evidence grows with the number of pairs of people.
+"""
+
+import numpy as np
+
+from sidtool.arrays import Array, blocks
+from sidtool.decision.threshold import LOG_HAZARDS
+from sidtool.recognition.calibration import Comparisons, moments
+from sidtool.recognition.population import Population
+from sidtool.recognition.rivals import VOICE_BLOCK, models_of
+from sidtool.recognition.summaries import Band, Summaries, having, rows_in
+
+MOST_PEOPLE = 1000
+FEWEST_PAIRS = 6  # No quantile is read from a tail that holds fewer pairs of people than this,
+MOST_SHARE = 0.3  # nor from one that is wider than this.
+RAISING_PAIRS = 3  # With so many pairs, half of the evidence for a higher threshold is believed.
+LOWERING_PAIRS = 100  # The same for a lower one,
+MOST_LOWERING = 0.5  # of which only this part is ever taken: other days may bring other strangers.
+
+
+def threshold_shifts(
+    population: Population, band: Band, recordings: Summaries, owners: Array
+) -> Array | None:
+    """What to add to the threshold at each of `LOG_HAZARDS`; None if there is no pair of people.
+
+    The `recordings` are in that band, and their `owners` are in the population's sample of rivals.
+    """
+    people = np.union1d(having(population.bank, band)[:MOST_PEOPLE], owners)
+    strange = population.kin[owners, None] != population.kin[people]
+    ours, everyone = (len(np.unique(population.kin[some])) for some in (owners, people))
+    if not (pairs := ours * (everyone - 1) - ours * (ours - 1) / 2):
+        return None
+    ratios = _as_strangers(population, band, recordings, owners, people)[strange]
+    shares = (-np.expm1(-np.exp(LOG_HAZARDS))).clip(
+        min(FEWEST_PAIRS / pairs, MOST_SHARE), MOST_SHARE
+    )
+    usual = np.interp(np.log(-np.log1p(-shares)), LOG_HAZARDS, population.usual_thresholds)
+    gaps = np.quantile(ratios, 1 - shares) - usual
+    raising, lowering = pairs / (pairs + RAISING_PAIRS), pairs / (pairs + LOWERING_PAIRS)
+    shifts: Array = gaps * np.where(gaps > 0, raising, MOST_LOWERING * lowering)
+    return shifts
+
+
+def _as_strangers(
+    population: Population, band: Band, recordings: Summaries, owners: Array, people: Array
+) -> Array:
+    """(recordings, people): the ratios that they would get if their owners were not enrolled."""
+    ensemble, bank, rivals = population.model.ensemble, population.bank, population.rivals[0]
+    distinct, places = np.unique(owners, return_inverse=True)
+    speech = Summaries.join([recordings, rows_in(bank, distinct, band, ensemble.labels)])
+    parts = (
+        models_of(ensemble, bank, people[some], band) for some in blocks(len(people), VOICE_BLOCK)
+    )
+    scores, likeness = np.split(
+        np.hstack([ensemble.compare(speech, one, band) for one in parts]), [len(owners)]
+    )
+    present = having(rivals.bank, band)
+    each = moments(
+        ensemble.compare(recordings, models_of(ensemble, rivals.bank, present, band), band)
+    )
+    each *= (population.kin[owners, None] != rivals.kin[present])[..., None]
+    comparisons = Comparisons(
+        scores,
+        band,
+        recordings.seconds[:, None],
+        bank.read("seconds")[bank.offsets[people] + band],
+        rivals.trial_cohorts(each, band, population.kin[people]),
+        rivals.cohorts[people, band]
+        - moments(likeness[places]) * (rivals.cohorts[people, band, :1] > 0),
+        float(rivals.levels[band]),
+    )
+    return population.model.calibration.ratios(comparisons)
