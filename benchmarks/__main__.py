@@ -5,11 +5,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import classic, commands, peers, population, scale
+from benchmarks import classic, commands, everyday, peers, population, scale
 from benchmarks.measure import CORPORA, JOBS, sidtool
 
 BENCHMARKS: dict[str, Callable[[Path, Path], None]] = {
     "gmm": classic.classic,
+    "everyday": everyday.everyday,
     "ivector": peers.ivector,
     "commands": commands.commands,
     "populations": scale.populations,

@@ -105,7 +105,8 @@ def _gathered(some: Sequence[Episode]) -> tuple[Array, Array, Array]:
     terms = [one.comparisons.terms() for one in some]
     own = np.concatenate([t[one.is_own] for t, one in zip(terms, some, strict=True)])
     others = np.concatenate([t[one.is_stranger] for t, one in zip(terms, some, strict=True)])
-    return own, others, others[:, TERMS.index("short trial")] ** -2
+    seconds = [(one.comparisons.trial_seconds * one.is_stranger)[one.is_stranger] for one in some]
+    return own, others, np.concatenate(seconds)
 
 
 def _weights(drawn: Sequence[tuple[Array, Array, Array]]) -> Array:

@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+import sidtool
 from sidtool.archive.people import PeopleArchive
 from sidtool.arrays import Array
 from sidtool.corpus.audio import read_audio
@@ -29,6 +30,8 @@ from sidtool.recognition.roster import Roster
 from sidtool.recognition.summaries import Band, Summaries
 from sidtool.steps.enroll import enroll
 from sidtool.steps.prepare import prepare_ntimit
+
+BUILT_IN = Path(sidtool.__file__).with_name("builtin")
 
 
 @contextmanager
@@ -73,9 +76,9 @@ class Remembering(Ensemble):
 class Lab:
     """The corpora under `corpora`, with archives and embeddings kept under `work`."""
 
-    def __init__(self, corpora: Path, work: Path, network: str) -> None:
-        self.corpora, self.work = corpora, work
-        self.networks = {"with the network": network, "without": "none"}
+    def __init__(self, corpora: Path, sounds: Path, work: Path, network: str) -> None:
+        self.corpora, self.sounds, self.work = corpora, sounds, work
+        self.networks = {"with the network": network, "`--network none`": "none"}
         if not (work / "phone420").exists():
             prepare_ntimit(corpora / "phone420", work / "phone420")
 
@@ -88,7 +91,8 @@ class Lab:
         self, utterances: Sequence[Utterance], network: str, model: Path | None = None
     ) -> Path:
         """What `sidtool enroll` makes of these."""
-        about = repr((sorted((one.speaker, one.source) for one in utterances), network, model))
+        fitted = [_digest(file) for file in (model, *sorted(BUILT_IN.glob("*.npz"))) if file]
+        about = repr((sorted((one.speaker, one.source) for one in utterances), network, fitted))
         path = self.work / "archives" / f"{hashlib.sha256(about.encode()).hexdigest()[:16]}.h5"
         if not path.exists():
             write_datadirs({(data := path.with_suffix("")): utterances})
@@ -110,6 +114,11 @@ class Lab:
             for start in range(0, len(own) - files + 1, files)
         ]
         return list(ordered_map(lambda run: joined(run, seconds), runs, threads=True))
+
+
+@cache
+def _digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
 def joined(run: Sequence[Utterance], seconds: float | None = None) -> Test:

@@ -19,7 +19,9 @@ from sidtool.recognition.summaries import Band
 # These define the terms, so stored weights depend on them: a change needs a new archive format.
 SOFTNESS = 1.5  # Of the soft maximum of the rivals' scores.
 CLOSE = 1.0  # A soft maximum above this means that some rival is rather alike.
-SECONDS = (0.75, 30.0)  # Durations count as no shorter and no longer.
+# Durations count as no shorter and no longer than these. In a longer trial, what remains uncertain
+# is how the day and the microphone differ, and more speech does not tell that.
+TRIAL_SECONDS, ENROLLED_SECONDS = (1.0, 3.5), (1.0, 30.0)
 TERMS = (
     *("one", "score", "short trial", "short enrollment", "narrow"),
     *("score, short trial", "score, short enrollment", "score, narrow"),
@@ -58,8 +60,8 @@ class Comparisons:
     def terms(self) -> Array:
         """(…, len(TERMS))."""
         conditions = [
-            self.trial_seconds.clip(*SECONDS) ** -0.5,
-            self.enrolled_seconds.clip(*SECONDS) ** -0.5,
+            self.trial_seconds.clip(*TRIAL_SECONDS) ** -0.5,
+            self.enrolled_seconds.clip(*ENROLLED_SECONDS) ** -0.5,
             np.array(self.band is Band.NARROW, float),
         ]
         trial, person = _cohort_terms(self.trial_cohort), _cohort_terms(self.person_cohort)

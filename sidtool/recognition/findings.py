@@ -5,11 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sidtool.recognition.mistakes import DOUBLE, DOUBTFUL, STRANGE, better_owner, double_ratios
+from sidtool.decision.threshold import FALSE_ACCEPT
+from sidtool.recognition.mistakes import (
+    DOUBTFUL,
+    MISFILE_FALSE_ACCEPT,
+    STRANGE,
+    better_owner,
+    double_ratios,
+)
 from sidtool.recognition.people import People
 from sidtool.recognition.rivals import MOST_RIVALS
 from sidtool.recognition.summaries import read_voices
 from sidtool.tables import positions
+
+ONE_PERSON = 2.0  # The median log likelihood ratio between all the names.
 
 
 @dataclass(frozen=True)
@@ -30,13 +39,16 @@ def misfiles(people: People) -> list[Misfile]:
     ):
         if owner < 0:  # A background voice.
             continue
-        fit, left_out, other = float(table["fit"][row]), bool(table["left_out"][row]), None
+        left_out, population = bool(table["left_out"][row]), people.population
+        is_strange, other, ratio = left_out or table["fit"][row] < STRANGE, -1, -np.inf
         if people.heard is not None:
             (voice,) = read_voices(people.heard, np.array([row]), people.model.ensemble.labels)
-            other = better_owner(people.population, voice, owner, fit)
-        if left_out or fit < STRANGE or other is not None:
-            like = None if other is None else people.speakers["id"][other]
-            found.append(Misfile(int(row), left_out, like))
+            other, ratio = better_owner(population, voice, owner)
+        if is_strange or ratio >= population.threshold(MISFILE_FALSE_ACCEPT):
+            is_like = ratio >= population.threshold(FALSE_ACCEPT)
+            found.append(
+                Misfile(int(row), left_out, people.speakers["id"][other] if is_like else None)
+            )
     return found
 
 
@@ -51,5 +63,5 @@ def all_one_person(people: People) -> bool:
     rows = np.arange(len(people.bank))[:MOST_RIVALS]
     pairs = np.column_stack([rows, np.roll(rows, 1)])
     return bool(
-        np.median(double_ratios(people.model, people.bank, pairs, rows[:0], np.inf)) > DOUBLE
+        np.median(double_ratios(people.model, people.bank, pairs, rows[:0], np.inf)) > ONE_PERSON
     )

@@ -12,7 +12,7 @@ from sidtool.recognition.ensemble import Ensemble, band_of
 from sidtool.recognition.population import Population
 from sidtool.recognition.summaries import Band, Summaries, Voice
 
-LEAST_SECONDS = 0.75  # Of speech, for any decision.
+LEAST_SECONDS, SHORTEST_SECONDS = 0.4, 0.75  # Of speech and of all sound, for any decision.
 FIRST_PIECES = 2  # From different places, so that another voice in one cannot settle the answer.
 MARGIN = 4.0  # In log likelihood ratio: from the threshold, and from the runner-up.
 
@@ -27,7 +27,8 @@ def speech_in(segmenter: Segmenter, samples: Rows, rate: int) -> Pieces:
 
 def is_enough(pieces: Pieces) -> bool:
     """Whether there is speech enough for a decision."""
-    return pieces.seconds >= LEAST_SECONDS
+    length = len(pieces.source) / pieces.source_rate
+    return pieces.seconds >= LEAST_SECONDS and length >= SHORTEST_SECONDS
 
 
 def enough_speech_in(segmenter: Segmenter, samples: Rows, rate: int) -> Pieces:
@@ -36,7 +37,7 @@ def enough_speech_in(segmenter: Segmenter, samples: Rows, rate: int) -> Pieces:
     if not len(pieces):
         raise NoSpeechError("it holds only tones, noise or music")
     if not is_enough(pieces):
-        raise NoSpeechError(f"only {pieces.seconds:.2f} s, where {LEAST_SECONDS:g} s is the least")
+        raise NoSpeechError(f"only {pieces.seconds:.2f} s, which is too little")
     return pieces
 
 

@@ -13,11 +13,14 @@ from sidtool.recognition.rivals import VOICE_BLOCK, Rivals, models_of
 from sidtool.recognition.summaries import Band, Summaries, Voice, having, rows_in
 
 # Log likelihood ratios of a recording against its person's other recordings.
-STRANGE = -2.0  # Below this it is someone else's.
-DOUBTFUL = 3.0  # Below this it is, if it fits another enrolled person better
-BETTER = 4.0  # by this much.
+STRANGE = -1.5  # Below this it is someone else's.
+DOUBTFUL = 1.0  # Below this it is, if `identify` would name another person even at a low rate:
+MISFILE_FALSE_ACCEPT = 1.0
 UNTESTED = 99.0  # Stands for that of a recording that has no others.
-DOUBLE = 3.0  # Two names are one person above this ratio, plus the log of the number of pairs.
+# The ratio above which two names are one person, for some numbers of names, with and without a
+# network. More names hold closer pairs by chance.
+DOUBLE_NAMES = (10, 400, 100_000)
+DOUBLE_RATIOS = {True: (2.0, 4.7, 9.0), False: (1.2, 3.4, 7.0)}
 
 
 def own_fits(model: Model, recordings: Sequence[Voice]) -> tuple[Array, Array]:
@@ -41,15 +44,14 @@ def own_fits(model: Model, recordings: Sequence[Voice]) -> tuple[Array, Array]:
     return fits, ~used
 
 
-def better_owner(population: Population, recording: Voice, owner: int, fit: float) -> int | None:
-    """The other person, if any, who spoke a recording that fits its `owner`'s others so well."""
+def better_owner(population: Population, recording: Voice, owner: int) -> tuple[int, float]:
+    """The other person whom a recording of `owner` is most like, and the ratio; or -1 and -inf."""
     people = population.short_list(recording)
     people = people[population.kin[people] != population.kin[owner]]
     if not len(people):
-        return None
+        return -1, -np.inf
     ratios = population.ratios(recording, people)[0]
-    is_theirs = ratios.max() > max(fit + BETTER, np.log(len(population)))
-    return int(people[ratios.argmax()]) if is_theirs else None
+    return int(people[ratios.argmax()]), float(ratios.max())
 
 
 def doubles(model: Model, bank: Bank, checked: Array, sample: Array) -> list[tuple[int, int]]:
@@ -67,7 +69,8 @@ def doubles(model: Model, bank: Bank, checked: Array, sample: Array) -> list[tup
         scores[np.arange(len(scores)), checked[block]] = -np.inf
         nearest[block] = scores.argmax(axis=1)
     pairs = np.unique(np.sort(np.column_stack([checked, nearest]), axis=1), axis=0)
-    least = DOUBLE + np.log(len(bank) * (len(bank) - 1) / 2)
+    levels = DOUBLE_RATIOS[model.trusts_network]
+    least = float(np.interp(np.log(len(bank)), np.log(DOUBLE_NAMES), levels))
     found = pairs[double_ratios(model, bank, pairs, sample, least) > least]
     return [(first, second) for first, second in found.tolist()]
 
