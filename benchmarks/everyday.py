@@ -1,4 +1,4 @@
-"""`enroll`, `identify` and `diarize` beside sherpa-onnx, with the same network on the same files."""
+"""`enroll`, `identify` and `diarize` beside sherpa-onnx, with the same network and files."""
 
 import json
 import os
@@ -50,7 +50,10 @@ class Race:
         files = [one.source for one in tests]
         ours = sidtool("identify", "--json", self.people, *files)
         theirs, vectors = self.peer(files)
-        best = [(json.loads(line)["candidates"] or [{}])[0].get("speaker") for line in ours.output.splitlines()]
+        best = [
+            (json.loads(line)["candidates"] or [{}])[0].get("speaker")
+            for line in ours.output.splitlines()
+        ]
         sides = (best, self.names[(vectors @ self.means.T).argmax(axis=1)].tolist())
         right = [100.0 * mean(a == b.speaker for a, b in zip(s, tests, strict=True)) for s in sides]
         _row(f"`identify` {title}", ours, theirs, *right)
@@ -76,7 +79,9 @@ def everyday(data: Path, work: Path) -> None:
     phone.add_one("420", next(iter(strangers.values())))
     _calls(phone, sentences[:CALLS])
     readers = by_speaker(read_corpus(CORPORA / "long50/enroll"))
-    long = Race("long50, 30 s each", [u for own in readers.values() for u in own[:2]], network.path, work)
+    long = Race(
+        "long50, 30 s each", [u for own in readers.values() for u in own[:2]], network.path, work
+    )
     long.identify("long50, 15 s files", read_corpus(CORPORA / "long50/test"))
     long.identify("long50, one-minute files", [_joined(own[2:], work) for own in readers.values()])
     long.add_one("50", next(iter(strangers.values())))
@@ -110,7 +115,15 @@ def _calls(race: Race, sentences: Sequence[Utterance]) -> None:
             side(*sound)
             own.append(time.perf_counter() - start)
     ours, theirs = map(median, times)
-    row("One call to a `Recognizer` of 420", f"{ours:.3f}", f"{theirs:.3f}", theirs / ours, "", "", "")
+    row(
+        "One call to a `Recognizer` of 420",
+        f"{ours:.3f}",
+        f"{theirs:.3f}",
+        theirs / ours,
+        "",
+        "",
+        "",
+    )
 
 
 def _row(title: str, ours: Cost, theirs: Cost, *right: float) -> None:

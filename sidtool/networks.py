@@ -35,7 +35,7 @@ def for_new_work(choice: Choice, *, offline: str = "") -> Network | None:
     if (name := named(choice)) == NONE:
         return None
     try:
-        network = open_network(name or download())
+        network = (None if name else _remembered(CAMPPLUS)) or open_network(name or download())
     except Unreachable as error:
         remedy = f"online, or with --network and a copy of {ADDRESS}"
         if not offline:
@@ -57,10 +57,8 @@ def matching(fingerprint: str, choice: Choice) -> Network:
             f"(or {VARIABLE}), or make it again from the audio with that option"
         )
     if not name:
-        with suppress(SidtoolError):  # The file may have gone, or changed.
-            network = open_network(os.fspath(_link(fingerprint)))
-            if same_network(network.fingerprint, fingerprint):
-                return network
+        if network := _remembered(fingerprint):
+            return network
         if not same_network(fingerprint, CAMPPLUS):
             raise SidtoolError("the network that made it is not at hand; give it with --network")
     found = for_new_work(choice)
@@ -70,6 +68,14 @@ def matching(fingerprint: str, choice: Choice) -> Network:
             "--network, or make it again from the audio"
         )
     return found
+
+
+def _remembered(fingerprint: str) -> Network | None:
+    with suppress(SidtoolError):  # The file may have gone, or changed.
+        network = open_network(os.fspath(_link(fingerprint)))
+        if same_network(network.fingerprint, fingerprint):
+            return network
+    return None
 
 
 def _remember(network: Network) -> None:

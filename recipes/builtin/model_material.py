@@ -20,7 +20,7 @@ from sidtool.recognition.ensemble import Ensemble, Features
 
 FITTED_SENTENCES = 8  # Of each speaker of phone420. The last two are its test.
 MOST_CHUNKS = 20
-SYNTHETIC, SYNTHETIC_VOICES = "synthetic", 24
+SYNTHETIC, SYNTHETIC_VOICES = "synthetic", 36
 CORPORA = {"dr1": "an4", "dr2": "librispeech", "dr3": "speechocean", "dr4": "speechocean children"}
 
 

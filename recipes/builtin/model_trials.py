@@ -17,6 +17,7 @@ TESTED = {  # Each way of enrolling meets only conditions made from other speech
     "telephone": ("telephone", "short telephone"),
     "line copy": ("line copy",),
 }
+VERSIONS = ("clean", "room copy", "line copy")  # Of which a wideband voice is made.
 FITTED = ("clean", "line copy", "room copy", "room", "telephone")
 PIECES_FITTED = 4  # Of each condition of a speaker; twice as many if there is only one.
 
@@ -73,8 +74,9 @@ def tables(
                 count = len(own[origin])
                 for amount in (amount for amount in AMOUNTS if amount <= count - 2):
                     voice = own[origin][:amount].pooled()
-                    if band is Band.WIDE:
-                        voice = ensembles[0].blended(voice, own["room copy"][:amount].pooled())
+                    if origin in VERSIONS:
+                        versions = [own[key][:amount].pooled() for key in VERSIONS]
+                        voice = ensembles[0].blended(versions, band)
                     enrolled.append((voice, owner, origin, amount))
                 for rows in (own[key] for key in TESTED[origin]):
                     tests += [(rows[[-back]], owner, origin, count - back) for back in (1, 2)]

@@ -199,7 +199,10 @@ def _all_pairs(model: Model, first: Summaries, second: Summaries, band: Band) ->
 
 def _eer(scores: Array, same: Array) -> str:
     in_order = same.ravel()[np.argsort(scores.ravel())]
-    misses, false_accepts = np.cumsum(in_order) / same.sum(), 1 - np.cumsum(~in_order) / (~same).sum()
+    misses, false_accepts = (
+        np.cumsum(in_order) / same.sum(),
+        1 - np.cumsum(~in_order) / (~same).sum(),
+    )
     return f"{DetCurve(misses, false_accepts, same.sum(), (~same).sum()).equal_error_rate():.2f}"
 
 

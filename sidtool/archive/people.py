@@ -27,7 +27,7 @@ from sidtool.recognition.summaries import Band
 log = logging.getLogger(__name__)
 
 RIVALS = ("rivals", "background")  # Groups under `people`; the second may be absent.
-RIVAL_ARRAYS = ("kin", "cohorts", "levels", "shifts")
+RIVAL_ARRAYS = ("kin", "cohorts", "levels", "shifts", "rows")
 COPY_VOICES = 1024
 
 
@@ -83,8 +83,8 @@ class PeopleArchive(ModelArchive):
     def scorer(self, speakers: Array | None = None) -> Scorer:
         if self.population.model.fingerprint:
             raise SidtoolError(
-                f"{self.path}: its speaker network must hear audio, not features; give `score` the "
-                "corpus itself, or enroll again with --network none"
+                f"{self.path}: its speaker network must hear audio, not features; use `score` with "
+                "the corpus itself, or enroll again with --network none"
             )
         return stack_scorer(self.population, speakers)
 
@@ -104,11 +104,18 @@ class PeopleArchive(ModelArchive):
 
     def _read_rivals(self, name: str) -> Rivals:
         group = self.file["people"][name]
-        kin, cohorts, levels, shifts = (read(group[key]) for key in RIVAL_ARRAYS)
+        kin, cohorts, levels, shifts, rows = (read(group[key]) for key in RIVAL_ARRAYS)
         shapes = (cohorts.shape[1:], levels.shape, shifts.shape)
         if shapes != ((len(Band), 3), (len(Band),), LOG_HAZARDS.shape):
             raise ValueError("its rivals are incomplete")
-        return Rivals(self.bank_in(f"people/{name}", {"kin": kin}), kin, cohorts, levels, shifts)
+        if len(rows) and (len(rows) != len(kin) or rows.min() < 0 or rows.max() >= len(self.bank)):
+            raise ValueError("its rivals are not among its people")
+        bank = (
+            Bank.picked([self.bank], rows)
+            if len(rows)
+            else self.bank_in(f"people/{name}", {"kin": kin})
+        )
+        return Rivals(bank, kin, cohorts, levels, shifts, rows)
 
 
 def config_of(people: People, strictness: Strictness) -> Config:
@@ -139,7 +146,8 @@ def store_people(file: h5py.File, people: People) -> None:
     write(file, "people", {"kin": people.kin})
     for name, rivals in zip(RIVALS, people.rivals, strict=False):
         write(file["people"], name, {n: getattr(rivals, n) for n in RIVAL_ARRAYS})
-        store_bank(file["people"][name], _in_parts(rivals.bank))
+        if not len(rivals.rows):
+            store_bank(file["people"][name], _in_parts(rivals.bank))
     if people.heard is not None:
         store_bank(file.create_group("people/heard"), _in_parts(people.heard))
 

@@ -16,7 +16,21 @@ from sidtool.steps.info import info
 def command(archive: str, as_json: bool) -> None:
     """Say what ARCHIVE is, what it holds and what made it."""
     found = info(archive)
-    click.echo(json.dumps(found) if as_json else "\n".join(_lines(found)))
+    click.echo(json.dumps(found) if as_json else "\n".join(_lines(_brief(found))))
+
+
+def _brief(found: dict[str, Any]) -> dict[str, Any]:
+    """Of an archive of people, without the hundreds of settings that only its JSON needs."""
+    if "threshold" not in found:
+        return found
+    kept = {
+        key: value for key, value in found.items() if key not in ("columns", "learned", "config")
+    }
+    rounded = {key: round(kept[key], 2) for key in ("threshold", "verify_threshold")}
+    more = {
+        key: found["config"].get(key) for key in ("false_accept", "frozen", "background_voices")
+    }
+    return kept | rounded | more
 
 
 def _lines(mapping: Mapping[str, Any], indent: str = "") -> Iterator[str]:

@@ -84,7 +84,7 @@ class Commands(click.Group):
 @click.version_option(__version__, prog_name="sidtool")
 @click.option("-q", "--quiet", is_flag=True, help="Log only warnings and errors.")
 def sidtool(quiet: bool) -> None:
-    """Tell who is speaking, among hundreds or thousands of people, on telephone speech."""
+    """Tell who is speaking: among a few people or thousands, on the telephone or in a room."""
     logging.getLogger("sidtool").setLevel(logging.WARNING if quiet else logging.INFO)
 
 

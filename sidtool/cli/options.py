@@ -13,7 +13,7 @@ from sidtool.settings import Registry, S, Settings, flag
 F = TypeVar("F", bound=Callable[..., Any])
 
 jobs = click.option(
-    "--jobs", type=click.IntRange(1), show_default="usable cores", help="Worker processes."
+    "--jobs", type=click.IntRange(1), show_default="usable cores", help="Workers at once."
 )
 seed = click.option("--seed", type=click.IntRange(0), default=0, help="Seed of the random choices.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

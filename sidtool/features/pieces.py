@@ -26,6 +26,7 @@ class Segmenter(Settings):
     name = "segmenter"
 
     detector: SpeechDetector = part(SpeechDetector())
+    margin: float = setting(0.0, "Seconds of the pause on each side that are heard too.", least=0)
     piece_seconds: float = setting(3.0, "The length that pieces come nearest to.", least=0.5)
     most_pieces: int = setting(20, "Of a longer recording, an even sample is heard.", least=1)
     level: float = setting(0.1, "Each piece is scaled to this root mean square.", least=1e-6)
@@ -43,7 +44,9 @@ class Segmenter(Settings):
 
     def pieces(self, samples: Rows, rate: int, times: Array | None = None) -> "Pieces":
         """The speech among mono `samples` at one of `RATES`; or their stretches at `times`."""
-        times = self.speech_times(samples, rate) if times is None else times
+        if times is None:
+            times = self.speech_times(samples, rate) + np.array([-self.margin, self.margin])
+            times = detector.bridged(times, 1 / rate)
         spans = np.rint(times * rate).astype(np.int64).clip(0, len(samples))
         return Pieces(self, samples, rate, spans.reshape(-1, 2))
 

@@ -29,7 +29,8 @@ def threshold_shifts(
 
     The `recordings` are in that band, and their `owners` are in the population's sample of rivals.
     """
-    people = np.union1d(having(population.bank, band)[:MOST_PEOPLE], owners)
+    present = having(population.bank, band)
+    people = np.union1d(present[:MOST_PEOPLE], np.intersect1d(present, population.rivals[0].rows))
     strange = population.kin[owners, None] != population.kin[people]
     ours, everyone = (len(np.unique(population.kin[some])) for some in (owners, people))
     if not (pairs := ours * (everyone - 1) - ours * (ours - 1) / 2):
@@ -59,9 +60,7 @@ def _as_strangers(
         np.hstack([ensemble.compare(speech, one, band) for one in parts]), [len(owners)]
     )
     present = having(rivals.bank, band)
-    each = moments(
-        ensemble.compare(recordings, models_of(ensemble, rivals.bank, present, band), band)
-    )
+    each = moments(scores[:, np.searchsorted(people, rivals.rows[present])])
     each *= (population.kin[owners, None] != rivals.kin[present])[..., None]
     comparisons = Comparisons(
         scores,

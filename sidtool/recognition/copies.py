@@ -10,6 +10,7 @@ from sidtool.corpus import rooms, telephone
 from sidtool.corpus.seeds import generator
 from sidtool.corpus.signals import mixed, resampled
 from sidtool.features.pieces import WIDE_RATE
+from sidtool.recognition.summaries import Band
 from sidtool.settings import Settings, setting
 
 
@@ -21,10 +22,19 @@ class Copies(Settings):
 
     most_pieces: int = setting(8, "Pieces of a recording that get enrolled copies.", least=1)
     room_share: float = setting(1 / 3, "The room copies' part of a voice.", least=0, most=0.9)
+    line_share: float = setting(0.5, "The line copies' part, in the narrow band.", least=0, most=1)
     least_snr: float = setting(5.0, "Lowest SNR of a room copy, in dB.")
     most_snr: float = setting(20.0, "Highest SNR of a room copy, in dB.")
     gsm_share: float = setting(0.5, "Line copies that pass through GSM.", least=0, most=1)
     plain_snr: float = setting(30.0, "SNR of the line through which a trial passes, in dB.")
+
+    def shares(self, band: Band) -> tuple[float, float, float]:
+        """The parts of the speech itself, its room copies and its line copies in a voice.
+
+        A line copy has lost much of the voice to noise, which the other two make up for.
+        """
+        line = self.line_share if band is Band.NARROW else 0.0
+        return (1 - line) * (1 - self.room_share), (1 - line) * self.room_share, line
 
     def in_room(self, piece: Array) -> Array:
         """At 16 kHz, across a random noisy room."""

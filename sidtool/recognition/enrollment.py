@@ -14,15 +14,17 @@ from sidtool.features.stack import FRAMES_PER_SECOND
 from sidtool.models.base import Bank
 from sidtool.parallel import ordered_map
 from sidtool.recognition.adaptation import threshold_shifts
+from sidtool.recognition.ensemble import Ensemble
 from sidtool.recognition.mistakes import STRANGE, doubles, kin_of, own_fits
 from sidtool.recognition.model import Model
 from sidtool.recognition.people import People, is_background, scrambled
 from sidtool.recognition.population import Population
-from sidtool.recognition.rivals import MOST_RIVALS, Rivals
+from sidtool.recognition.rivals import SAMPLE, Rivals, cohorts_of, levels_of
 from sidtool.recognition.roster import Roster, Shelf
 from sidtool.recognition.summaries import Band, Summaries, Voice, pooled_voice, read_voices, rows_in
 from sidtool.tables import Table, among, positions, take, text
 
+CLOSER = 0.85  # The quantile of the pairs of people that shows how alike they are.
 TRIALS_EACH = 3  # Recordings of a person that stand in for a stranger's.
 MOST_KEPT = 1000  # With more people than this they freeze: single recordings' voices are not kept.
 
@@ -40,29 +42,30 @@ def enrolled(roster: Roster, *, jobs: int | None = None) -> People:
     voices = _voices(roster, everyone, before, recordings, jobs)
     own, others = np.flatnonzero(~is_background(everyone)), np.flatnonzero(is_background(everyone))
     names, bank = everyone[own], Bank.picked([voices], own)
-    sample = _sample(names)
-    model = old.model
-    if model.own_network and not roster.frozen:
-        model = model.standardised(_embeddings(voices, _sample(everyone)))
+    model, sample = old.model, _sample(names)
+    if not roster.frozen:
+        if model.own_network:
+            model = model.standardised(_embeddings(voices, _sample(everyone)))
+        model = model.tempered(_likeness(model.tempered().ensemble, bank, sample))
     # Frozen people who have not changed keep what was found of them.
     settled = before[own] if roster.frozen else np.full(len(own), -1)
-    fresh = np.flatnonzero(settled < 0)
+    fresh, freezes = np.flatnonzero(settled < 0), roster.frozen or len(own) > MOST_KEPT
     kin = kin_of(len(own), _earlier_doubles(old, settled) + _doubles(model, bank, fresh, sample))
-    rivals = Rivals.of(
-        model.ensemble, bank.take(sample), kin[sample], Bank.picked([bank], fresh), kin[fresh]
+    rows = sample if freezes else np.arange(len(own))
+    among_them, cohorts = Bank.picked([bank], rows), np.empty((len(own), len(Band), 3))
+    cohorts[settled >= 0] = old.rivals[0].cohorts[settled[settled >= 0]]
+    cohorts[fresh] = cohorts_of(
+        model.ensemble, among_them, kin[rows], Bank.picked([bank], fresh), kin[fresh], jobs
     )
-    cohorts = np.empty((len(own), *rivals.cohorts.shape[1:]))
-    cohorts[fresh], cohorts[settled >= 0] = (
-        rivals.cohorts,
-        old.rivals[0].cohorts[settled[settled >= 0]],
+    rivals = Rivals(
+        among_them, kin[rows], cohorts, levels_of(cohorts[rows]), old.rivals[0].shifts, rows
     )
-    rivals = replace(rivals, cohorts=cohorts, shifts=old.rivals[0].shifts)
     if not roster.frozen:
         population = Population(model, bank, kin, [rivals])
         rivals = replace(rivals, shifts=_shifts(population, roster, recordings, names, sample))
-    all_rivals, freezes = [rivals], roster.frozen or len(own) > MOST_KEPT
+    all_rivals = [rivals]
     if len(others) and not freezes:
-        background = voices.take(others[:MOST_RIVALS])  # Their names are scrambled already.
+        background = voices.take(others[:SAMPLE])  # Their names are scrambled already.
         all_rivals.append(_background(model, background, bank, kin))
     slots = recordings.pop("slot")
     speakers = _speakers(roster, names, bank)
@@ -77,8 +80,9 @@ def _voices(
     """Everyone's voice, from row `before` of the old bank or made anew; the latter's recordings
     get their `fit` and `left_out`."""
     old, shelf, labels = roster.old, Shelf(), roster.old.model.ensemble.labels
-    # A user's own network is calibrated on these voices, so it cannot judge their parts.
-    judge = old.model.standardised(np.zeros((0, 0))) if old.model.own_network else old.model
+    # Whatever is set by these voices, as a user's own network is, cannot judge their parts.
+    judge = old.model.tempered()
+    judge = judge.standardised(np.zeros((0, 0))) if judge.own_network else judge
     remade, heard = np.flatnonzero(before < 0), roster.heard(recordings["slot"])
     edges = [
         np.searchsorted(recordings["speaker"], names[remade], side) for side in ("left", "right")
@@ -122,7 +126,17 @@ def _shifts(
 
 def _sample(names: Array) -> Array:
     """The rows of a random few, who stay nearly the same as people come and go."""
-    return np.sort(np.argsort([scrambled(name) for name in names])[:MOST_RIVALS])
+    return np.sort(np.argsort([scrambled(name) for name in names])[:SAMPLE])
+
+
+def _likeness(ensemble: Ensemble, bank: Bank, sample: Array) -> float:
+    """The score of the closer pairs of voices. Never the closest, which may be one person."""
+    if len(sample) < 3:
+        return 0.0
+    voices = rows_in(bank, sample, Band.NARROW, ensemble.labels)
+    scores = ensemble.compare(voices, ensemble.models(voices), Band.NARROW)
+    pairs = np.sort((scores + scores.T)[np.triu_indices(len(sample), 1)] / 2)
+    return float(pairs[min(int(CLOSER * len(pairs)), len(pairs) - 2)])
 
 
 def _embeddings(bank: Bank, voices: Array) -> Array:
@@ -150,7 +164,11 @@ def _background(model: Model, background: Bank, people: Bank, kin: Array) -> Riv
     for person, voice in doubles(model, both, rows, rows):
         if person < len(people):
             own_kin[voice - len(people)] = kin[person]
-    return Rivals.of(model.ensemble, background, own_kin, people, kin)
+    cohorts, own = (
+        cohorts_of(model.ensemble, background, own_kin, *whom)
+        for whom in ((people, kin), (background, own_kin))
+    )
+    return Rivals(background, own_kin, cohorts, levels_of(own))
 
 
 def _speakers(roster: Roster, names: Sequence[str] | Array, bank: Bank) -> Table:

@@ -36,6 +36,7 @@ class Ensemble:
     parameters: Mapping[str, Parameters] = field(default_factory=dict)
     segmenter: Segmenter = field(default_factory=Segmenter)
     copies: Copies = field(default_factory=Copies)
+    divisor: float = 1.0  # Of every score; more than one for voices that are unusually alike.
 
     @classmethod
     def described(cls, description: Mapping[str, Any], arrays: Parameters) -> "Ensemble":
@@ -46,6 +47,7 @@ class Ensemble:
             {member.label: part_of(arrays, member.label) for member in members},
             Segmenter.described(description["segmenter"]),
             Copies.described(description["copies"]),
+            float(description.get("divisor", 1)),
         )
 
     def describe(self) -> dict[str, Any]:
@@ -54,6 +56,7 @@ class Ensemble:
             "members": [member.describe() for member in self.members],
             "segmenter": self.segmenter.describe(),
             "copies": self.copies.describe(),
+            "divisor": self.divisor,
         }
 
     def arrays(self) -> Parameters:
@@ -133,16 +136,14 @@ class Ensemble:
         line = self.hear(
             (self.segmenter.levelled(self.copies.on_line(one)) for one in some), NARROW_RATE
         )
-        return {
-            Band.NARROW: replace(line.pooled(), seconds=plain.seconds),
-            Band.WIDE: self.blended(plain, room.pooled()),
-        }
+        versions = [plain, room.pooled(), line.pooled()]
+        return {band: self.blended(versions, band) for band in Band}
 
-    def blended(self, plain: Summaries, room: Summaries) -> Summaries:
-        """The wideband rows of voices, from their speech and its room copies."""
-        share = np.float32(self.copies.room_share)
-        vectors = {n: own + share * (room.vectors[n] - own) for n, own in plain.vectors.items()}
-        return Summaries(vectors, plain.seconds)
+    def blended(self, versions: Sequence[Summaries], band: Band) -> Summaries:
+        """Voices' rows in a band, from their wideband speech and its room and line copies."""
+        shares = list(zip(self.copies.shares(band), versions, strict=True))
+        vectors = {n: sum(share * one.vectors[n] for share, one in shares) for n in self.labels}
+        return Summaries(vectors, versions[0].seconds)  # type: ignore[arg-type]
 
     def models(self, voices: Summaries) -> dict[str, Array]:
         """Each member's models of some voices, for `compare`."""
@@ -167,7 +168,7 @@ class Ensemble:
         total = 0.0
         for label, share in zip(self.labels, shares, strict=True):
             centre, spread = self.parameters[label]["centre_and_spread"].tolist()
-            total += (scores[label] - centre) * (share / sum(shares) / spread)
+            total += (scores[label] - centre) * (share / sum(shares) / spread / self.divisor)
         return np.asarray(total)
 
 

@@ -14,7 +14,7 @@ from sidtool.recognition.mistakes import (
     double_ratios,
 )
 from sidtool.recognition.people import People
-from sidtool.recognition.rivals import MOST_RIVALS
+from sidtool.recognition.rivals import SAMPLE
 from sidtool.recognition.summaries import read_voices
 from sidtool.tables import positions
 
@@ -60,8 +60,9 @@ def same_people(people: People) -> tuple[tuple[str, ...], ...]:
 
 def all_one_person(people: People) -> bool:
     """Whether most are one person. They are each other's rivals, so `same_people` cannot tell."""
-    rows = np.arange(len(people.bank))[:MOST_RIVALS]
+    rows = np.arange(len(people.bank))[:SAMPLE]
     pairs = np.column_stack([rows, np.roll(rows, 1)])
     return bool(
-        np.median(double_ratios(people.model, people.bank, pairs, rows[:0], np.inf)) > ONE_PERSON
+        np.median(double_ratios(people.model.tempered(), people.bank, pairs, rows[:0], np.inf))
+        > ONE_PERSON
     )

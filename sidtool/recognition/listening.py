@@ -28,7 +28,8 @@ def speech_in(segmenter: Segmenter, samples: Rows, rate: int) -> Pieces:
 def is_enough(pieces: Pieces) -> bool:
     """Whether there is speech enough for a decision."""
     length = len(pieces.source) / pieces.source_rate
-    return pieces.seconds >= LEAST_SECONDS and length >= SHORTEST_SECONDS
+    speech = pieces.seconds - 2 * pieces.settings.margin
+    return speech >= LEAST_SECONDS and length >= SHORTEST_SECONDS
 
 
 def enough_speech_in(segmenter: Segmenter, samples: Rows, rate: int) -> Pieces:

@@ -25,6 +25,8 @@ from sidtool.recognition.members.network import NetworkMember
 NAME = "recognizer"
 NETWORK, CLASSIC = "with-network", "without-network"  # The calibrations.
 LARGE = 20_000  # A parameter with more numbers is stored at half precision.
+CLASSIC_MARGIN = 0.14  # Seconds. Cepstra gain by the weak sounds round speech, and cost little.
+USUAL_LIKENESS = {True: 3.0, False: 3.8}  # The most that it was calibrated for: see `tempered`.
 FEWEST_VOICES = 8  # To calibrate a network of the user's own.
 STRANGER_SCORE = 0.7  # The mean standardised score of a stranger from the same recordings.
 LEAST_SPREAD = 1 / 7  # Of strangers' cosines, as a share of the way from their mean to 1.
@@ -86,7 +88,9 @@ class Model:
         member = self._network_member
         if network is None:
             others = [one.label for one in self.ensemble.members if one is not member]
-            return Model(self.ensemble.only(others), {CLASSIC: self.calibrations[CLASSIC]})
+            segmenter = replace(self.ensemble.segmenter, margin=CLASSIC_MARGIN)
+            ensemble = replace(self.ensemble.only(others), segmenter=segmenter)
+            return Model(ensemble, {CLASSIC: self.calibrations[CLASSIC]})
         if member is None:
             raise SidtoolError("the model was fitted without a network; give --network none")
         if same_network(network.fingerprint, self.fingerprint):
@@ -115,6 +119,15 @@ class Model:
         scale = np.array([cosines.mean() - STRANGER_SCORE * spread, spread], np.float32)
         member = replace(member, narrow_share=usual.narrow_share, wide_share=usual.wide_share)
         return self._with(member, {"centre_and_spread": scale})
+
+    def tempered(self, likeness: float = 0.0) -> "Model":
+        """For people whose closer pairs score `likeness`, before any tempering.
+
+        Voices of a kind that the members never heard may all seem alike, far beyond what the
+        calibration has seen. Their scores are then scaled down into its range.
+        """
+        divisor = max(1.0, likeness / USUAL_LIKENESS[self.trusts_network])
+        return replace(self, ensemble=replace(self.ensemble, divisor=divisor))
 
     @property
     def _network_member(self) -> NetworkMember | None:

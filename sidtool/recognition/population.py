@@ -24,7 +24,7 @@ SCREEN_BLOCK = 16384
 class Population:
     """The voices of a bank. Several threads may use it at once.
 
-    The first `rivals` are a sample of the people themselves, and any second are background voices.
+    The first `rivals` are the people themselves, or a sample, and any second are background voices.
     Those may come from other recordings, and then flatter every trial, so the lower ratio counts.
     """
 
@@ -62,13 +62,13 @@ class Population:
         for band, columns in self._by_band(trials, people):
             chosen, heard = people[columns], trials[band]
             given = (heard.seconds[:, None], seconds[self.bank.offsets[chosen] + band])
-            scores = self._scores(heard, chosen, band)
+            scores, known = self._scores(heard, chosen, band)
             views = [
                 Comparisons(
                     scores,
                     band,
                     *given,
-                    self._trial_cohorts(number, heard, chosen, band),
+                    self._trial_cohorts(number, heard, chosen, band, known),
                     rivals.cohorts[chosen, band],
                     float(rivals.levels[band]),
                 )
@@ -109,24 +109,29 @@ class Population:
         bands = self._is_wide[people] & (Band.WIDE in trials)
         return [(band, np.flatnonzero(bands == band)) for band in Band if (bands == band).any()]
 
-    def _scores(self, trials: Summaries, people: Array, band: Band) -> Array:
+    def _scores(self, trials: Summaries, people: Array, band: Band) -> tuple[Array, Array | None]:
+        """Those for `people`; and, if they came with them, those for all who have that band."""
         ensemble, everyone = self.model.ensemble, having(self.bank, band)
-        if len(self) > MOST_SEARCHED or len(people) * VOICE_BLOCK < len(self):
+        if len(self) > MOST_SEARCHED:
             parts = (people[block] for block in blocks(len(people), VOICE_BLOCK))
             models = (models_of(ensemble, self.bank, part, band) for part in parts)
-            return np.hstack([ensemble.compare(trials, some, band) for some in models])
+            return np.hstack([ensemble.compare(trials, some, band) for some in models]), None
         kept = self._once(band, partial(models_of, ensemble, self.bank, everyone, band))
-        return ensemble.compare(trials, kept, band)[:, np.searchsorted(everyone, people)]
+        scores = ensemble.compare(trials, kept, band)
+        return scores[:, np.searchsorted(everyone, people)], scores
 
-    def _trial_cohorts(self, number: int, trials: Summaries, people: Array, band: Band) -> Array:
+    def _trial_cohorts(
+        self, number: int, trials: Summaries, people: Array, band: Band, known: Array | None
+    ) -> Array:
         ensemble, rivals = self.model.ensemble, self.rivals[number]
         if not len(present := having(rivals.bank, band)):
             return np.zeros(3)
-        models = self._once(
-            (number, band), partial(models_of, ensemble, rivals.bank, present, band)
-        )
-        each = moments(ensemble.compare(trials, models, band))
-        return rivals.trial_cohorts(each, band, self.kin[people])
+        if known is not None and len(rivals.rows):
+            scores = known[:, np.searchsorted(having(self.bank, band), rivals.rows[present])]
+        else:
+            models = partial(models_of, ensemble, rivals.bank, present, band)
+            scores = ensemble.compare(trials, self._once((number, band), models), band)
+        return rivals.trial_cohorts(moments(scores), band, self.kin[people])
 
     def _once(self, key: object, make: Callable[[], Any]) -> Any:
         with self._lock:

@@ -1,17 +1,19 @@
 """The other voices against which a score is judged."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from sidtool.arrays import Array, blocks
 from sidtool.decision.threshold import LOG_HAZARDS
 from sidtool.models.base import Bank
+from sidtool.parallel import ordered_map
 from sidtool.recognition.calibration import moments
 from sidtool.recognition.ensemble import Ensemble
-from sidtool.recognition.summaries import Band, having, rows_in
+from sidtool.recognition.summaries import Band, Summaries, having, rows_in
 
-MOST_RIVALS = 100
+SAMPLE = 100  # Voices that stand for all, where all would cost too much.
 VOICE_BLOCK = 128
 
 
@@ -38,19 +40,9 @@ class Rivals:
     bank: Bank
     kin: Array  # Of each voice of the sample.
     cohorts: Array  # (people, bands, 3): the summed `moments` of the sample's scores for a person.
-    levels: Array  # (bands,): the sample's mean score for one another.
+    levels: Array  # (bands,): how the sample's voices score for one another, on average.
     shifts: Array = field(default_factory=lambda: np.zeros(len(LOG_HAZARDS)))  # Of the threshold.
-
-    @classmethod
-    def of(
-        cls, ensemble: Ensemble, sample: Bank, kin: Array, people: Bank, people_kin: Array
-    ) -> "Rivals":
-        """Measure the `sample` against itself and against the `people`."""
-        cohorts, among = (
-            np.stack([_cohorts(ensemble, sample, kin, *whom, band) for band in Band], axis=1)
-            for whom in ((people, people_kin), (sample, kin))
-        )
-        return cls(sample, kin, cohorts, among[..., 1].sum(0) / np.maximum(among[..., 0].sum(0), 1))
+    rows: Array = field(default_factory=lambda: np.zeros(0, np.int64))  # If it is of the people.
 
     @classmethod
     def none(cls, people: int) -> "Rivals":
@@ -72,18 +64,43 @@ class Rivals:
         return cohorts
 
 
-def _cohorts(
-    ensemble: Ensemble, sample: Bank, kin: Array, people: Bank, people_kin: Array, band: Band
+def cohorts_of(
+    ensemble: Ensemble,
+    sample: Bank,
+    kin: Array,
+    people: Bank,
+    people_kin: Array,
+    jobs: int | None = 1,
 ) -> Array:
-    cohorts, present, wanted = (
-        np.zeros((len(people), 3)),
-        having(sample, band),
-        having(people, band),
-    )
-    if len(present):
-        trials = rows_in(sample, present, band, ensemble.labels)
-        for some in (wanted[block] for block in blocks(len(wanted), VOICE_BLOCK)):
-            scores = ensemble.compare(trials, models_of(ensemble, people, some, band), band)
-            is_rival = kin[present, None] != people_kin[some]
-            cohorts[some] = (moments(scores) * is_rival[..., None]).sum(axis=0)
+    """The `cohorts` of some people among a sample."""
+    cohorts = np.zeros((len(people), len(Band), 3))
+    for band in Band:
+        present, wanted = having(sample, band), having(people, band)
+        if len(present) and len(wanted):
+            trials = rows_in(sample, present, band, ensemble.labels)
+            measure = partial(_cohorts, ensemble, trials, kin[present], people, people_kin, band)
+            parts = [wanted[block] for block in blocks(len(wanted), VOICE_BLOCK)]
+            cohorts[wanted, band] = np.concatenate(
+                list(ordered_map(measure, parts, jobs=jobs, threads=True))
+            )
+    return cohorts
+
+
+def levels_of(cohorts: Array) -> Array:
+    """The `levels` of a sample, from its own voices' `cohorts`."""
+    levels: Array = cohorts[..., 1].sum(axis=0) / np.maximum(cohorts[..., 0].sum(axis=0), 1)
+    return levels
+
+
+def _cohorts(
+    ensemble: Ensemble,
+    trials: Summaries,
+    kin: Array,
+    people: Bank,
+    people_kin: Array,
+    band: Band,
+    some: Array,
+) -> Array:
+    scores = ensemble.compare(trials, models_of(ensemble, people, some, band), band)
+    cohorts: Array = (moments(scores) * (kin[:, None] != people_kin[some])[..., None]).sum(axis=0)
     return cohorts

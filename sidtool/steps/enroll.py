@@ -25,7 +25,7 @@ from sidtool.recognition.enrollment import enrolled
 from sidtool.recognition.findings import Misfile, all_one_person, misfiles, same_people
 from sidtool.recognition.model import FEWEST_VOICES, built_in
 from sidtool.recognition.people import BACKGROUND, People, is_background, scrambled
-from sidtool.recognition.rivals import MOST_RIVALS
+from sidtool.recognition.rivals import SAMPLE
 from sidtool.recognition.roster import Roster
 from sidtool.tables import among
 
@@ -178,7 +178,7 @@ def enroll(
 def _as_background(corpus: Sequence[Utterance]) -> list[Utterance]:
     """The speech of as many voices as are used, under names that say nothing of them."""
     hidden = (replace(one, speaker=BACKGROUND + scrambled(one.speaker)) for one in corpus)
-    return [one for voice in list(by_speaker(hidden).values())[:MOST_RIVALS] for one in voice]
+    return [one for voice in list(by_speaker(hidden).values())[:SAMPLE] for one in voice]
 
 
 def _edit_names(
