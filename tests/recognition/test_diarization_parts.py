@@ -58,6 +58,11 @@ def test_the_speakers_are_counted_and_keep_their_labels(random, speakers, turns)
     assert len(set(found)) == speakers and purity(truth, found) > 0.99
 
 
+def test_a_quick_exchange(random):
+    truth = (np.arange(40) % 2).repeat(random.integers(10, 18, 40))
+    assert purity(truth, find_speakers([side_of(truth, random)], WITH_NETWORK)[0]) > 0.97
+
+
 def test_a_speaker_who_says_little_in_a_long_talk_is_found(random):
     truth = np.insert(taking_turns(2, 150, random), 5000, [2] * 60)
     (found,) = find_speakers([side_of(truth, random)], WITH_NETWORK)
@@ -109,7 +114,7 @@ def test_a_turn_spans_short_pauses_only():
     assert turns == {0: [[0, 1.1], [3, 3.1], [3.2, 3.3]], 1: [[3.1, 3.2]]}
 
 
-@pytest.mark.parametrize(("gain", "delay"), [(-12, 0), (-25, 15), (-200, 0)])
+@pytest.mark.parametrize(("gain", "delay"), [(-12, 0), (-3, 10), (-25, 15), (-200, 0)])
 def test_an_echo_is_no_speech_but_talking_at_once_is(random, gain, delay):
     talks = np.zeros((2, 400), bool)
     talks[0, 20:150] = talks[0, 300:350] = talks[1, 170:350] = True
@@ -118,7 +123,7 @@ def test_an_echo_is_no_speech_but_talking_at_once_is(random, gain, delay):
     powers = own + np.roll(own[::-1], delay, axis=1) * 10 ** (gain / 10) + 1e-9
     levels = 10 * np.log10(powers).reshape(2, 400, 5)
     kept = own_speech(list(levels), list(levels.max(axis=2) > -80))
-    assert np.array(kept)[~talks].sum() < 8 and np.array(kept)[talks].mean() > 0.9
+    assert np.array(kept)[~talks].mean() < 0.03 and np.array(kept)[talks].mean() > 0.9
 
 
 def test_two_microphones_that_hear_the_same_are_one_side(random):

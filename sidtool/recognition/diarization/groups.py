@@ -15,7 +15,7 @@ from sidtool.recognition.embedder import Tuning
 
 # A small group's agreement is taken to be like the other groups', and theirs to be near 1.
 GROUP_PRIOR, OVERALL_PRIOR, USUAL_AGREEMENT, LEAST_AGREEMENT = 3.0, 2.0, 0.9, 0.2
-LOWEST_CAP = 0.8  # On agreement; for in a quick exchange, neighbours are not one speaker's.
+LOWEST_CAP = 1.0  # On agreement; for in a quick exchange, neighbours are not one speaker's.
 USUAL_SCATTER, COLOUR_DRIFT, COLOUR_RANGE = 0.6, 0.2, (-0.5, 1.5)
 UNIT_SECONDS = 2.0  # Of a segment of weight 1.
 SURE_MARGIN = 0.2  # Below the product of neighbours, where that is unusually high.

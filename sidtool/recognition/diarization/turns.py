@@ -26,6 +26,7 @@ from sidtool.recognition.model import Model
 
 LONGEST_PAUSE = 10  # Ticks. A longer one ends a turn.
 LEAST_TICKS = 2  # Of a stretch of speech.
+OWN_CHANNEL = 0.15  # Less likeness is needed on the side of a call, which is mostly one person.
 BATCH_SEGMENTS = 16
 
 
@@ -56,9 +57,8 @@ def find_turns(
     if not speech:
         return []
     heard = [Side(own, embedded(own, sides[n], rate, embedder, jobs)) for n, own in speech.items()]
-    tuning = embedder.tuning
-    if is_narrow:
-        tuning = replace(tuning, likeness=tuning.likeness + tuning.narrow)
+    change = embedder.tuning.narrow * is_narrow - OWN_CHANNEL * (len(heard) > 1)
+    tuning = replace(embedder.tuning, likeness=embedder.tuning.likeness + change)
     labels = find_speakers(heard, tuning, least, most)
     seconds = max(map(len, sides)) / rate
     found = [
