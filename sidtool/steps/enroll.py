@@ -93,7 +93,7 @@ def enroll(
         people: The archive.
         audio: The recordings of that RTTM file, unless they lie beside it.
         speakers: Its labels to enroll, and their names: {"speaker2": "Ann"}.
-        background: A corpus of other people. They are never named, and make look-alikes rarer.
+        background: A corpus of other people. They are never named, and can only lower a score.
         remove: People to delete, before anything is added.
         rename: Old names to new ones. A new name that is in use merges the two people.
         drop: Recordings to forget, as files or as the digests that warnings give.
