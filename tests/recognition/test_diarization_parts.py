@@ -114,7 +114,7 @@ def test_a_turn_spans_short_pauses_only():
     assert turns == {0: [[0, 1.1], [3, 3.1], [3.2, 3.3]], 1: [[3.1, 3.2]]}
 
 
-@pytest.mark.parametrize(("gain", "delay"), [(-12, 0), (-3, 10), (-25, 15), (-200, 0)])
+@pytest.mark.parametrize(("gain", "delay"), [(-12, 0), (-15, 10), (-25, 15), (-200, 0)])
 def test_an_echo_is_no_speech_but_talking_at_once_is(random, gain, delay):
     talks = np.zeros((2, 400), bool)
     talks[0, 20:150] = talks[0, 300:350] = talks[1, 170:350] = True

@@ -13,7 +13,8 @@ LONGEST_DELAY = 50  # Frames: a second.
 LEAST_DELAY = 3  # From here on the later sound is the copy; before, the weaker one.
 WINDOW = 25  # Frames over which two channels' rises and falls are compared.
 ALIKE = 0.6  # Their correlation, where one repeats the other.
-LEAST_SHARE = 0.15  # Of the time in which both seem to speak, for that to be more than chance.
+LEAST_SHARE = 0.15  # Of the time in which both seem to speak.
+LOUD_DB, LOUD_SHARE = -12.0, 0.3  # An echo this loud shows in this much of its source's speech.
 MARGIN_DB = 6.0  # A channel's own speech is louder than the expected echo by this.
 TAIL, SMOOTHING = 9, 11  # Frames: an echo's spread in time, and the span of a decision.
 
@@ -54,7 +55,7 @@ def own_speech(levels: Sequence[Array], speech: Sequence[Array]) -> list[Array]:
             if echo.delay < LEAST_DELAY:
                 most = np.minimum(most, _power(sent) + 4 * noise)
             own[copy] &= _by_tick(heard > most)
-            if echo.delay >= LEAST_DELAY and echo.gain > -2 * MARGIN_DB:
+            if echo.delay >= LEAST_DELAY and echo.gain > LOUD_DB:
                 origins[source] |= _by_tick(echo.repeated)
     return [one | origins[n] & speech[n] & (n not in doubles) for n, one in enumerate(own)]
 
@@ -75,7 +76,10 @@ def _echo(source: Array, copy: Array, sends: Array, hears: Array) -> _Echo | Non
     peaks = repeats & (sent > 0)
     if share < LEAST_SHARE or peaks.sum() < WINDOW:
         return None
-    return _Echo(delay, float(np.median(gains[peaks])), np.roll(repeats, -delay))
+    gain = float(np.median(gains[peaks]))
+    if gain > LOUD_DB and repeats.sum() < LOUD_SHARE * sends.sum():
+        return None  # Two people who talk at once, and for a moment in one rhythm.
+    return _Echo(delay, gain, np.roll(repeats, -delay))
 
 
 def _is_one_sound(first: Array, second: Array, in_first: Array, in_second: Array) -> bool:
