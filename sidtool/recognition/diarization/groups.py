@@ -16,9 +16,12 @@ from sidtool.recognition.embedder import Tuning
 # A small group's agreement is taken to be like the other groups', and theirs to be near 1.
 GROUP_PRIOR, OVERALL_PRIOR, USUAL_AGREEMENT, LEAST_AGREEMENT = 3.0, 2.0, 0.9, 0.2
 LOWEST_CAP = 1.0  # On agreement; for in a quick exchange, neighbours are not one speaker's.
+# Of the mean cepstra: their scatter before any is seen, how far one speaker's drift however much is
+# heard, and the bounds on the log of their distance.
 USUAL_SCATTER, COLOUR_DRIFT, COLOUR_RANGE = 0.6, 0.2, (-0.5, 1.5)
 UNIT_SECONDS = 2.0  # Of a segment of weight 1.
 SURE_MARGIN = 0.2  # Below the product of neighbours, where that is unusually high.
+# A group that is more than ten times smaller than another needs less likeness to join it.
 USUAL_IMBALANCE, SATELLITE_SLOPE, SATELLITE_MOST = 10.0, 0.15, 0.33
 CLOSE_CALL = 0.15  # Before a join with less margin, each part may move to the group it fits best.
 
