@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -28,9 +29,16 @@ def take_rows(matrix: Rows, offsets: Array, owners: Array) -> Array:
     """The rows of `owners`, in their order, with one read for each run of neighbours."""
     if not len(owners):
         return matrix[0:0]
-    stretches = np.split(owners, np.flatnonzero(np.diff(owners) != 1) + 1)
-    parts = [matrix[int(offsets[run[0]]) : int(offsets[run[-1] + 1])] for run in stretches]
+    first, last = (owners[ends] for ends in _stretches(np.diff(owners) != 1))
+    spans = zip(offsets[first].tolist(), offsets[last + 1].tolist(), strict=True)
+    parts = [matrix[start:stop] for start, stop in spans]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _stretches(breaks: Array) -> tuple[list[int], list[int]]:
+    """The first and last item of each stretch, from whether one ends between two items."""
+    cuts: list[int] = breaks.nonzero()[0].tolist()
+    return [0, *(cut + 1 for cut in cuts)], [*cuts, len(breaks)]
 
 
 def blocks(total: int, size: int) -> Iterator[slice]:
@@ -77,12 +85,15 @@ class Picked:
         return len(self.rows)
 
     def __getitem__(self, rows: slice, /) -> Array:
-        wanted, starts = self.rows[rows], offsets_of([len(one) for one in self.matrices])
-        owners = np.searchsorted(starts, wanted, "right") - 1
-        cuts = np.flatnonzero((np.diff(wanted) != 1) | (np.diff(owners) != 0)) + 1
-        parts = [
-            self.matrices[owner[0]][run[0] - starts[owner[0]] : run[-1] + 1 - starts[owner[0]]]
-            for run, owner in zip(np.split(wanted, cuts), np.split(owners, cuts), strict=True)
-            if len(run)
-        ]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts or [self.matrices[0][0:0]])
+        if not len(wanted := self.rows[rows]):
+            return self.matrices[0][0:0]
+        owners = self._starts.searchsorted(wanted, "right") - 1
+        within = wanted - self._starts[owners]
+        first, last = _stretches((wanted[1:] != wanted[:-1] + 1) | (owners[1:] != owners[:-1]))
+        spans = zip(*(one.tolist() for one in (owners[first], within[first], within[last])), strict=True)
+        parts = [self.matrices[owner][start : end + 1] for owner, start, end in spans]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    @cached_property
+    def _starts(self) -> Array:
+        return offsets_of([len(one) for one in self.matrices])

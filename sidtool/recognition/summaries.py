@@ -43,7 +43,9 @@ class Summaries:
         def column(name: str) -> Array:
             return take_rows(bank.arrays[name], offsets, rows)
 
-        vectors = {label: column(label) * column(f"{label}.step")[:, None] for label in labels}
+        vectors = {label: column(label).astype(np.float32) for label in labels}
+        for label, own in vectors.items():
+            own *= column(f"{label}.step")[:, None]
         return cls(vectors, column("seconds"))
 
     def __len__(self) -> int:
