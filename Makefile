@@ -6,9 +6,10 @@ export PATH := $(abspath $(VENV))/bin:$(PATH)
 # Recipes read these from the environment, where any folder's name stays text.
 export NTIMIT CORPUS EXP
 
+CORPORA = "$${SIDTOOL_CORPORA:-../shared/corpora}"
 need = @test -n "$$$(1)" || { echo "usage: make $@ $(1)=DIR [EXP=DIR]" >&2; exit 2; }
 
-.PHONY: help demo test test-slow lint docs ntimit ntimit-full voiceprint librispeech bench
+.PHONY: help demo test test-slow lint docs ntimit ntimit-full voiceprint librispeech bench results
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-12s %s\n", $$1, $$2 }'
@@ -51,6 +52,14 @@ librispeech: $(VENV)/.base ## CORPUS=DIR [EXP=DIR]: the main experiment on Libri
 bench: $(VENV)/.bench ## [NTIMIT=DIR] [EXP=DIR]: speed and memory, beside the peers
 	@env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
 	  $(VENV)/bin/python -m benchmarks $(OPTIONS) $${NTIMIT:+--corpus "$$NTIMIT"} "$$EXP"
+
+results: $(VENV)/.bench ## [EXP=DIR]: measure the manual's figures again, and write them in
+	@mkdir -p "$$EXP"
+	@test -e "$$EXP/without1.npz" || $(VENV)/bin/python recipes/builtin/model.py \
+	  --halves "$$EXP" $(CORPORA) $(CORPORA)/../sounds "$$EXP/model.npz"
+	@$(VENV)/bin/python recipes/people/run.py $(CORPORA) $(CORPORA)/../sounds "$$EXP"
+	@$(MAKE) --no-print-directory bench EXP="$$EXP"
+	@$(VENV)/bin/python recipes/people/publish.py "$$EXP/tables"
 
 $(VENV)/.base: pyproject.toml
 	test -x $(VENV)/bin/python || $(PYTHON) -m venv $(VENV)

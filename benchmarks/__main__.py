@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks import classic, commands, everyday, peers, population, scale
 from benchmarks.measure import CORPORA, JOBS, sidtool
+from sidtool.report.markdown import saved
 
 BENCHMARKS: dict[str, Callable[[Path, Path], None]] = {
     "gmm": classic.classic,
@@ -21,7 +22,7 @@ BENCHMARKS: dict[str, Callable[[Path, Path], None]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path, help="a folder with 6 GB free for temporary files")
+    parser.add_argument("work", type=Path, help="a folder with 8 GB free; its tables/ is kept")
     parser.add_argument("--corpus", type=Path, help="a tree in NTIMIT's layout")
     parser.add_argument("--only", default=",".join(BENCHMARKS), help="default: %(default)s")
     given = parser.parse_args()
@@ -37,7 +38,8 @@ def main() -> None:
         sidtool("prepare", "ntimit", corpus, data)
         print(f"## Corpus {corpus.name}, {JOBS} cores")
         for name in given.only.split(","):
-            with tempfile.TemporaryDirectory(dir=folder) as work:
+            kept = saved(given.work / "tables" / f"{name}.md")
+            with tempfile.TemporaryDirectory(dir=folder) as work, kept:
                 BENCHMARKS[name](data, Path(work))
 
 

@@ -48,7 +48,7 @@ normalise d.h5 g.h5
 fuse --dev dev.h5 d.h5 h.h5
 evaluate a.h5 h.h5
 evaluate --report report.html a.h5 h.h5
-enroll enroll people.h5
+enroll --network none enroll people.h5
 identify people.h5 sentence.wav
 """
 

@@ -123,10 +123,10 @@ def ivector(data: Path, work: Path) -> None:
     people, scores = work / "people.h5", work / "people_scores.h5"
     people.unlink(missing_ok=True)
     costs = (
-        sidtool("enroll", data / "enroll", people),
+        sidtool("enroll", "--network", "none", data / "enroll", people),
         sidtool("score", people, data / "test", scores),
     )
-    chains = [Chain("sidtool enroll (from audio)", costs, _accuracy(scores))]
+    chains = [Chain("sidtool enroll --network none (from audio)", costs, _accuracy(scores))]
     if _has_kaldi(data, work):
         stages = ("extract", "ivector-train", "ivector-score", "ivector-accuracy")
         _, *rest, result = (
@@ -134,7 +134,7 @@ def ivector(data: Path, work: Path) -> None:
         )
         chains.append(Chain("Kaldi i-vector + PLDA (from features)", rest, float(result.output)))
     table(
-        "The most accurate systems",
+        "With no pretrained network",
         ["", "train, s", "score, s", "train over sidtool's", "peak MB", "% correct"],
         [
             [

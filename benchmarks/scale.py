@@ -42,7 +42,7 @@ def populations(data: Path, work: Path) -> None:
             "train (× 10)": ["train", "--subset", folder / "enroll", feats, models],
             f"score, {2 * TESTED} trials (× 10)": ["score", *few, models, feats, scores],
             "score --prune, all trials (× 100)": ["score", "--prune", *test, models, feats, scores],
-            "enroll (× 10)": ["enroll", folder / "enroll", people],
+            "enroll (× 10)": ["enroll", "--network", "none", folder / "enroll", people],
             "score those people, all trials (× 100)": ["score", people, folder / "test", scores],
             "rescore that (× 100)": ["rescore", scores, models, feats, folder / "r.h5"],
             "evaluate both (× 100)": ["evaluate", scores, folder / "r.h5"],

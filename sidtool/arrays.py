@@ -90,7 +90,9 @@ class Picked:
         owners = self._starts.searchsorted(wanted, "right") - 1
         within = wanted - self._starts[owners]
         first, last = _stretches((wanted[1:] != wanted[:-1] + 1) | (owners[1:] != owners[:-1]))
-        spans = zip(*(one.tolist() for one in (owners[first], within[first], within[last])), strict=True)
+        spans = zip(
+            *(one.tolist() for one in (owners[first], within[first], within[last])), strict=True
+        )
         parts = [self.matrices[owner][start : end + 1] for owner, start, end in spans]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 

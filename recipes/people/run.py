@@ -1,7 +1,8 @@
 """The everyday path's tables, as Markdown: run.py [--only NAME,...] CORPORA SOUNDS WORK.
 
-CORPORA and SOUNDS are described in data/README.md. WORK keeps embeddings and archives for the next
-run. It needs the speaker network, and a first run takes about half an hour on one core.
+CORPORA and SOUNDS are described in data/README.md. WORK keeps the tables, for publish.py, and
+the embeddings and archives for the next run: delete WORK/archives after a change to the code. It
+needs the speaker network, and a first run takes about half an hour on one core.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from lab import Lab, embeddings_on_disk
 
 from sidtool import networks
 from sidtool.parallel import one_blas_thread
+from sidtool.report.markdown import saved
 
 TABLES: dict[str, Callable[[Lab], None]] = {
     "accuracy": accuracy.closed_set,
@@ -45,7 +47,8 @@ def main() -> None:
     with embeddings_on_disk(given.work / "embeddings"), one_blas_thread:
         lab = Lab(given.corpora, given.sounds, given.work, network.path)
         for name in given.only.split(","):
-            TABLES[name](lab)
+            with saved(given.work / "tables" / f"{name}.md"):
+                TABLES[name](lab)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,9 @@
 """Markdown tables, printed a row at a time, as benchmarks and recipes measure them."""
 
-from collections.abc import Iterable, Sequence
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 
 
 def head(title: str, *columns: str) -> None:
@@ -26,3 +29,16 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.2f}" if value < 10 else f"{value:.1f}" if value < 100 else f"{value:,.0f}"
     return str(value)
+
+
+@contextmanager
+def saved(path: Path) -> Iterator[None]:
+    """What the block prints also goes to `path`, if the block succeeds."""
+    printed = io.StringIO()
+    try:
+        with redirect_stdout(printed):
+            yield
+    finally:
+        print(printed.getvalue(), end="", flush=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(printed.getvalue(), encoding="utf-8")

@@ -42,7 +42,10 @@ def drawn(names, count):
 def test_one_long_and_three_short_enrollments(readers, named):
     first = next(n for n in readers.names if (readers.corpora / "long50/enroll" / n).exists())
     files = {name: readers.files(name)[:1] for name in drawn(readers.names, 3)}
-    assert named(files | {first: readers.files(first, "long50/enroll")[:4]}, readers.names[::2]) <= 0.15
+    assert (
+        named(files | {first: readers.files(first, "long50/enroll")[:4]}, readers.names[::2])
+        <= 0.15
+    )
 
 
 def test_one_person_by_telephone_does_not_draw_the_other_callers(readers, named):
