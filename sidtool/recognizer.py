@@ -313,9 +313,11 @@ def compare(
                 speech.append(enough_speech_in(model.ensemble.segmenter, sound.samples, sound.rate))
             except NoSpeechError as error:
                 raise SidtoolError(f"{_name(given)}: {error}") from None
-        band = min(map(band_of, speech))
-        rows = [heard(model.ensemble, pieces, [band])[band] for pieces in speech]
-        score = float(pair_ratios(model, rows[0], rows[1], band)[0])
+        lower, upper = sorted(speech, key=band_of)
+        band, ensemble = band_of(lower), model.ensemble
+        one = heard(ensemble, lower, [band])[band]
+        other = heard(ensemble, upper, sorted({band, band_of(upper)}))
+        score = float(pair_ratios(model, one, other, band)[0])
     level = strictness.level(lambda percent: pair_threshold(model, percent))
     return Comparison(score >= level, score, level)
 

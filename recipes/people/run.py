@@ -27,6 +27,7 @@ TABLES: dict[str, Callable[[Lab], None]] = {
     "shortlist": accuracy.short_lists,
     "strangers": thresholds.strangers,
     "lengths": thresholds.lengths,
+    "telephone": thresholds.by_telephone,
     "lopsided": thresholds.lopsided,
     "pairs": thresholds.pairs,
     "mistakes": thresholds.mistakes,

@@ -1,6 +1,7 @@
 """The default threshold, on random and on lopsided populations; pairs; and planted mistakes."""
 
 from collections.abc import Sequence
+from itertools import product
 from statistics import mean
 
 import numpy as np
@@ -100,6 +101,13 @@ def lengths(lab: Lab) -> None:
         )
 
 
+def by_telephone(lab: Lab) -> None:
+    _head("Enrolled from `elsewhere48/phone`, tested on a microphone")
+    for system, network in lab.networks.items():
+        sets = {"`chapters48/enroll`": lab.tests("chapters48/enroll")}
+        _rows(lab.people("elsewhere48/phone", network), sets, SIZES, system)
+
+
 def lopsided(lab: Lab) -> None:
     head(
         "Lopsided populations: % of strangers named, mean (worst draw)",
@@ -151,17 +159,20 @@ def pairs(lab: Lab) -> None:
     same = np.array([[a.speaker == b.speaker for b in sides[1]] for a in sides[0]])
     for system, network in lab.networks.items():
         model = lab.people("chapters48/enroll", network).model
-        scores = np.zeros(same.shape)
-        for band in Band:
-            usable = [
-                [i for i, t in enumerate(side) if is_enough(t.speech) and band_of(t.speech) >= band]
-                for side in sides
+        scores = np.full(same.shape, -99.0)
+        for kinds in product(Band, Band):
+            rows = [
+                [i for i, t in enumerate(side) if is_enough(t.speech) and band_of(t.speech) is kind]
+                for side, kind in zip(sides, kinds, strict=True)
             ]
-            first, second = (
-                whole(model.ensemble, [side[i] for i in some], band)
-                for side, some in zip(sides, usable, strict=True)
-            )
-            scores[np.ix_(*usable)] = _all_pairs(model, first, second, band)
+            chosen = [[side[i] for i in some] for side, some in zip(sides, rows, strict=True)]
+            for band in set(kinds) if all(chosen) else ():  # The better of a wide side's two.
+                first, second = (
+                    whole(model.ensemble, some, min(band, kind))
+                    for some, kind in zip(chosen, kinds, strict=True)
+                )
+                ratios = _all_pairs(model, first, second, min(kinds))
+                scores[np.ix_(*rows)] = np.maximum(scores[np.ix_(*rows)], ratios)
         accepted = scores >= pair_threshold(model, 5)
         row(
             f"sidtool, {system}",

@@ -53,6 +53,8 @@ class Intake:
         self.skip_bad, self.jobs = skip_bad, jobs
         self.found: list[Found] = []
         self.new = self.moved = self.dropped = 0
+        self.split: list[str] = []  # People of whom only some recordings went to one other name.
+        self._skipped: set[str] = set()  # People with a recording that could not be used.
         self._file_digest = cache(_file_digest)
 
     def read(self, corpus: Sequence[Utterance], *, sync: bool) -> None:
@@ -70,8 +72,7 @@ class Intake:
         self._refuse_doubled(self.found)
         self._move(sync)
         self._drop_or_tell(sync)
-        self._add(self.found)
-        self._hear_what_is_lacking()
+        self._hear_what_is_lacking(self._add(self.found))
 
     def key_of(self, one: Utterance) -> str:
         """A digest of the bytes and of what part of them is heard; empty if they cannot be read."""
@@ -108,9 +109,11 @@ class Intake:
         for item in (item for part in parts for item in part):
             one = item.utterance
             processed.append(Processed(one, problem=item.problem))
-            if item.result == {}:
-                log.warning("skipped %s: no speech, only tones, noise or music", one.name)
-            elif not item.problem:
+            if item.problem:
+                self._skipped.add(one.speaker)
+            elif item.result == {}:
+                log.warning("skipped %s: no speech, or only a moment of it", one.name)
+            else:
                 slot = self.roster.shelve(item.result) if item.result else -1
                 place = (item.digest, one.start, item.end)
                 found.append(Found(one, place, self.key_of(one), item.contour, slot))
@@ -139,11 +142,11 @@ class Intake:
         after[rows] = [owners.get(p, name) for p, name in zip(places, before[rows], strict=True)]
         moves = after != before
         pairs = Counter(zip(before[moves], after[moves], strict=True))
+        whole = [(a, b) for (a, b), count in pairs.items() if count == (before == a).sum()]
+        self.split = sorted({name for name, _ in pairs.keys() - whole})
         if roster.frozen:
-            whole = [(a, b) for (a, b), count in pairs.items() if count == (before == a).sum()]
-            for name, new_name in whole:
-                roster.rename(name, new_name)
-            self._start_again({name for name, _ in pairs.keys() - whole}, allowed=sync)
+            self._start_again(self.split, allowed=sync)
+            roster.rename(dict(whole))
         else:
             roster.move(moves, after[moves])
         self.moved = int(moves.sum())
@@ -159,6 +162,11 @@ class Intake:
             return
         lost = ~present & ~is_background(table["speaker"])
         if sync:
+            if spared := sorted(self._skipped & set(table["speaker"][lost])):
+                log.warning(
+                    "nothing of %s is dropped, since some of the audio is unusable", some(spared)
+                )
+                lost &= ~among(table["speaker"], self._skipped)
             self.dropped = int(lost.sum())
             if self.roster.frozen:
                 self._start_again(set(table["speaker"][lost]), allowed=True)
@@ -188,8 +196,8 @@ class Intake:
             )
         self.roster.remove(names)
 
-    def _add(self, found: Sequence[Found]) -> None:
-        """Take those that the roster lacks, and those that it knows only from an older sidtool."""
+    def _add(self, found: Sequence[Found]) -> Collection[Place]:
+        """Take those that the roster lacks, or knows only from an older sidtool, and give them."""
         roster, table = self.roster, self.roster.recordings
         rows = np.flatnonzero(self._same_audio())
         known = dict(zip(places_of(take(table, rows)), rows.tolist(), strict=True))
@@ -202,28 +210,42 @@ class Intake:
                 fresh[one.place], outdated[row] = one, True
         self.new += len(fresh) - int(outdated.sum())
         roster.drop(outdated)
-        earlier = take(roster.recordings, self._same_audio())
-        stored = [
-            Found(Utterance("", name, f"a recording in {self.path}", place[1]), place, "")
-            for name, place in zip(earlier["speaker"], places_of(earlier), strict=True)
-        ]
-        self._refuse_doubled([*stored, *fresh.values()])
+        self._refuse_enrolled_twice(list(fresh.values()))
         added = recording_table(
             (one.utterance.speaker, *one.place, one.contour, one.key, UNTESTED, 0)
             for one in fresh.values()
         )
         roster.add(added, [one.slot for one in fresh.values()])
+        return fresh.keys()
 
-    def _hear_what_is_lacking(self) -> None:
-        """People who lost recordings get the ones that were passed over before."""
+    def _refuse_enrolled_twice(self, fresh: list[Found]) -> None:
+        """The enrolled recordings that this corpus lacks must not clash with its new ones."""
+        sources = {one.place[0]: one.utterance.source for one in fresh}
+        earlier = take(self.roster.recordings, among(self.roster.recordings["audio"], sources))
+        listed = {one.place for one in self.found}
+        stored = [
+            Found(
+                Utterance(f"enrolled in {self.path}", name, sources[place[0]], *place[1:]),
+                place,
+                "",
+            )
+            for name, place in zip(earlier["speaker"], places_of(earlier), strict=True)
+            if place not in listed
+        ]
+        self._refuse_doubled(stored + fresh)
+
+    def _hear_what_is_lacking(self, added: Collection[Place]) -> None:
+        """Hear those that were known by their bytes but now need a voice: the ones just `added`,
+        and the ones passed over before, of people who have since lost others."""
         roster, table = self.roster, self.roster.recordings
-        mine = take(table, among(table["speaker"], roster.changed) & (table["slot"] >= 0))
+        mine = take(table, table["slot"] >= 0)
         heard, done = Counter(mine["speaker"]), set(places_of(mine))
+        remade = roster.changed - roster.bases.keys()
         lacking = [
             one.utterance
             for one in self.found
-            if (name := one.utterance.speaker) in roster.changed and name not in roster.bases
-            if heard[name] < MOST_HEARD and one.place not in done
+            if one.place in added or one.utterance.speaker in remade
+            if heard[one.utterance.speaker] < MOST_HEARD and one.place not in done
         ]
         if found := [one for one in self._hear(lacking, heard) if one.slot >= 0]:
             places, count = {one.place for one in found}, self.new

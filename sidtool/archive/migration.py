@@ -37,7 +37,7 @@ from sidtool.recognition.summaries import Band, Summaries
 KEPT_LABELS = ("id", "speaker", "gender", "region", "audio", "start", "end", "turn")
 MOST_HEARD_AGAIN = 115  # With more people, hearing them at each start would be slow, and their own
 # calibration is sound.
-NEVER_WIDE = 1000.0  # In dB: that fusion heard everything at 8 kHz.
+NEVER_WIDE = 200.0  # In dB: that fusion heard everything at 8 kHz.
 MEAN_LENGTH = 0.5  # About that of a person's mean ISV summary, which it did not store.
 
 

@@ -123,7 +123,7 @@ def _analysis_rate(file_rate: int, wanted: Rates) -> int:
     if file_rate < rates[0]:
         raise BadAudio(
             f"sampled at {file_rate} Hz, below the analysis rate of {rates[0]} Hz; "
-            f"leave it out, or use features from `extract --rate {file_rate}`"
+            f"leave it out (for `train` and `score` alone, `extract --rate {file_rate}` works)"
         )
     return next((rate for rate in rates if rate >= file_rate), rates[-1])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from sidtool.corpus.datadir import is_datadir
-from sidtool.corpus.folders import audio_under
+from sidtool.corpus.folders import audio_under, walk
 from sidtool.corpus.lists import NOT_IN_NAMES, as_key
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, raise_all
@@ -25,6 +25,18 @@ def read_flat(path: StrPath) -> list[Utterance]:
         Utterance(as_key(name), checked(os.path.splitext(name)[0], file), file)
         for name, file in files.items()
     ]
+
+
+def refuse_left_out(path: StrPath) -> None:
+    """Raise if reading this folder would pass over something that may be a person."""
+    folder = os.fspath(path)
+    if not os.path.isdir(folder) or is_datadir(folder):
+        return
+    depths = {file: os.sep in os.path.relpath(file, folder) for file in audio_under(folder)}
+    loose = [file for file, nested in depths.items() if not nested] * any(depths.values())
+    problems = [f"{file}: in no speaker's folder, though other recordings are" for file in loose]
+    problems += [f"{f}: a link that leads nowhere" for f in walk(folder) if not os.path.exists(f)]
+    raise_all(problems, "--sync would forget whoever this is; mend or remove it")
 
 
 def checked(name: str, origin: str) -> str:
@@ -58,8 +70,8 @@ class Spellings:
             if self.find(name) is None:
                 if (other := cases.setdefault(_composed(name).casefold(), name)) != name:
                     problems.append(
-                        f"are {other} and {name} one person? If so, spell them alike; if not, make "
-                        "them differ in more than case"
+                        f"are {other} and {name} one person? If so, spell them alike (`enroll "
+                        "--rename` changes a name); if not, make them differ in more than case"
                     )
                 self._known[_composed(name)] = name
             spelling[name] = self.find(name) or name

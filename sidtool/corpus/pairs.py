@@ -45,9 +45,12 @@ def read_pairs(
         remedy = f"is not in {root or 'the current directory'}; give its folder as --root"
     missing = [name for name in reversed(origins) if name not in known]
     raise_for_lists([f"{origins[name]}: {name} {remedy}" for name in missing])
-    return [_labelled(pair, known) for pair in pairs], {
-        name: known[name] for name in sorted(origins)
-    }
+    pairs = [_labelled(pair, known) for pair in pairs]
+    if len(bare := [pair for pair in pairs if pair.is_target is None]) < len(pairs):
+        raise_for_lists(
+            [f"{pair.origin}: no label, where other lines have one; add it" for pair in bare]
+        )
+    return pairs, {name: known[name] for name in sorted(origins)}
 
 
 def _pair(line: str, origin: str) -> Trial | None:

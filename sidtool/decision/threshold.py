@@ -38,12 +38,17 @@ class Strictness:
         if false_accept is not None and threshold is not None:
             raise SettingError("`threshold` replaces `false_accept`; give only one of them")
         if threshold is not None:
-            return Strictness(self.false_accept, threshold)
-        return self if false_accept is None else Strictness(false_accept)
+            return Strictness(self.false_accept, _plain(threshold))
+        return self if false_accept is None else Strictness(_plain(false_accept))
 
     def level(self, for_rate: Callable[[float], float]) -> float:
         """The threshold, given the function that finds one for a false-accept rate."""
         return for_rate(self.false_accept) if self.threshold is None else self.threshold
+
+
+def _plain(number: float) -> float:
+    """NumPy's numbers fit neither JSON nor `__bool__`. Anything else is left for the checks."""
+    return float(number) if isinstance(number, Real) else number
 
 
 def threshold_at(curve: Array, *, false_accept: float, enrolled: int) -> float:

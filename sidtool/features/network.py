@@ -53,7 +53,10 @@ class Network:
     def embed(self, samples: Array) -> Array:
         """The embedding (dimensions,) at length one, of samples at 16 kHz with full scale at 1."""
         scaled = samples * np.float32(self._full_scale)
-        return self._run(filter_banks(scaled, rate=RATE, bins=self._bins, window=self._window))
+        vector = self._run(filter_banks(scaled, rate=RATE, bins=self._bins, window=self._window))
+        if not np.isfinite(vector).all():
+            raise SidtoolError(f"the network {self.path} gave no finite embedding; try another")
+        return vector
 
     def _run(self, banks: Array) -> Array:
         (embedding,) = self._session.run(None, {self._input: (banks - banks.mean(axis=0))[None]})[0]

@@ -1,6 +1,7 @@
 """The mistakes that an enrollment seems to hold, for its owner to look at."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,7 @@ from sidtool.recognition.mistakes import (
 from sidtool.recognition.people import People
 from sidtool.recognition.rivals import SAMPLE
 from sidtool.recognition.summaries import read_voices
-from sidtool.tables import positions
+from sidtool.tables import among, positions
 
 ONE_PERSON = 2.0  # The median log likelihood ratio between all the names.
 
@@ -58,11 +59,12 @@ def same_people(people: People) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(people.speakers["id"][people.kin == kin]) for kin in shared)
 
 
-def all_one_person(people: People) -> bool:
-    """Whether most are one person. They are each other's rivals, so `same_people` cannot tell."""
-    rows = np.arange(len(people.bank))[:SAMPLE]
+def all_one_person(people: People, names: Collection[str]) -> bool:
+    """Whether most of three or more `names` are one person. As each other's rivals they hide that
+    from `same_people`."""
+    rows = np.flatnonzero(among(people.speakers["id"], names))[:SAMPLE]
+    if len(rows) < 3:
+        return False
     pairs = np.column_stack([rows, np.roll(rows, 1)])
-    return bool(
-        np.median(double_ratios(people.model.tempered(), people.bank, pairs, rows[:0], np.inf))
-        > ONE_PERSON
-    )
+    ratios = double_ratios(people.model.tempered(), people.bank, pairs, rows[:0], np.inf)
+    return bool(np.median(ratios) > ONE_PERSON)

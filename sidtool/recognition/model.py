@@ -158,6 +158,8 @@ def built_in(network: Network | None, path: str | os.PathLike[str] | None = None
     try:
         with open(path, "rb") as file:
             return _read(file).using(network)
+    except OSError as error:
+        raise SidtoolError(f"{path}: {error.strerror}; check the path") from None
     except (ValueError, LookupError, TypeError, EOFError, BadZipFile):
         raise SidtoolError(f"{path}: not a model from recipes/builtin/model.py") from None
 

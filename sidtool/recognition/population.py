@@ -14,7 +14,7 @@ from sidtool.recognition.calibration import Comparisons, moments
 from sidtool.recognition.ensemble import Ensemble
 from sidtool.recognition.model import Model
 from sidtool.recognition.rivals import VOICE_BLOCK, Rivals, models_of
-from sidtool.recognition.summaries import Band, Summaries, Voice, having
+from sidtool.recognition.summaries import Band, Summaries, Voice, count_of, having
 
 MOST_SEARCHED = 5000  # In a larger population, only a short list meets the costly members.
 SHORT_LIST = {True: 200, False: 1000}  # With and without a network to make it.
@@ -52,30 +52,38 @@ class Population:
         if recorded is Band.NARROW:
             return [Band.NARROW]
         is_wide = self._is_wide if people is None else self._is_wide[people]
-        return [band for band in Band if (is_wide == band).any()]
+        return [Band.WIDE] if is_wide.all() else list(Band)
 
     def ratios(self, trials: Voice, people: Array | None = None) -> Array:
-        """(trials, people) of log likelihood ratios, each in the widest band that both have."""
+        """(trials, people) of log likelihood ratios, each in the widest band that both have.
+
+        Narrowband speech may have passed a telephone line or only lack the highs. So such a person
+        meets a wideband trial both through a line and as it is, and the better ratio counts.
+        """
         people = np.arange(len(self)) if people is None else people
-        seconds = self._once("seconds", partial(self.bank.read, "seconds"))
-        result = np.empty((_count(trials), len(people)), np.float32)
+        result = np.empty((count_of(trials), len(people)), np.float32)
         for band, columns in self._by_band(trials, people):
-            chosen, heard = people[columns], trials[band]
-            given = (heard.seconds[:, None], seconds[self.bank.offsets[chosen] + band])
-            scores, known = self._scores(heard, chosen, band)
-            views = [
-                Comparisons(
-                    scores,
-                    band,
-                    *given,
-                    self._trial_cohorts(number, heard, chosen, band, known),
-                    rivals.cohorts[chosen, band],
-                    float(rivals.levels[band]),
-                )
-                for number, rivals in enumerate(self.rivals)
-            ]
-            result[:, columns] = np.min([self.model.calibration.ratios(v) for v in views], axis=0)
+            each = [self._ratios(trials[b], people[columns], band) for b in trials if b >= band]
+            result[:, columns] = np.max(each, axis=0)
         return result
+
+    def _ratios(self, trials: Summaries, people: Array, band: Band) -> Array:
+        seconds = self._once("seconds", partial(self.bank.read, "seconds"))
+        scores, known = self._scores(trials, people, band)
+        views = [
+            Comparisons(
+                scores,
+                band,
+                trials.seconds[:, None],
+                seconds[self.bank.offsets[people] + band],
+                self._trial_cohorts(number, trials, people, band, known),
+                rivals.cohorts[people, band],
+                float(rivals.levels[band]),
+            )
+            for number, rivals in enumerate(self.rivals)
+        ]
+        ratios: Array = np.min([self.model.calibration.ratios(view) for view in views], axis=0)
+        return ratios
 
     def short_list(self, trial: Voice, least: int = 0) -> Array:
         """The people who are worth a full comparison with one trial: everyone, unless very many."""
@@ -87,7 +95,7 @@ class Population:
     def screened(self, trials: Voice) -> Array:
         """(trials, everyone): quick scores, from one member with short summaries."""
         screen = self.model.ensemble.screen()
-        scores = np.empty((_count(trials), len(self)), np.float32)
+        scores = np.empty((count_of(trials), len(self)), np.float32)
         for band, people in self._by_band(trials, np.arange(len(self))):
             models = self._once(("screen", band), partial(self._screen_models, screen, band))
             places = np.searchsorted(having(self.bank, band), people)
@@ -138,7 +146,3 @@ class Population:
             if key not in self._kept:
                 self._kept[key] = make()
             return self._kept[key]
-
-
-def _count(trials: Voice) -> int:
-    return len(next(iter(trials.values())))

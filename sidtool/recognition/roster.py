@@ -1,7 +1,7 @@
 """Who has which recordings, while `enroll` changes that."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from sidtool.features.stack import FRAMES_PER_SECOND
 from sidtool.models.base import Bank
 from sidtool.recognition.people import People
 from sidtool.recognition.summaries import Voice, stored_voice
-from sidtool.tables import Table, among, concatenate, take
+from sidtool.tables import Table, among, concatenate, take, text
 
 
 class Shelf:
@@ -95,7 +95,7 @@ class Roster:
         self.changed |= set(self.recordings["speaker"][rows & (self.recordings["slot"] >= 0)])
         self.recordings = take(self.recordings, ~rows)
 
-    def move(self, rows: Array, names: Array | str) -> None:
+    def move(self, rows: Array, names: Array) -> None:
         """Give recordings to other people."""
         speakers = self.recordings["speaker"].copy()
         self.changed |= set(speakers[rows])
@@ -112,14 +112,18 @@ class Roster:
             self.labels.pop(name, None)
             self.changed.add(name)
 
-    def rename(self, name: str, new_name: str) -> None:
-        """Give a person another name; if someone has that name already, the two become one."""
-        self.move(among(self.recordings["speaker"], {name}), new_name)
-        self.labels.setdefault(new_name, self.labels.pop(name))
-        if name in self.bases:
-            rows = self.bases.pop(name)
-            self.bases[new_name] = self.bases.get(new_name, []) + rows
-        self.changed |= {name, new_name}
+    def rename(self, new_names: Mapping[str, str]) -> None:
+        """Give people other names, all at once. Those who end up with one name become one."""
+        rows = among(self.recordings["speaker"], new_names)
+        self.move(rows, text(new_names[name] for name in self.recordings["speaker"][rows]))
+        taken = [
+            (new, self.labels.pop(old), self.bases.pop(old, [])) for old, new in new_names.items()
+        ]
+        for name, labels, bases in taken:
+            self.labels.setdefault(name, labels)
+            if bases:
+                self.bases[name] = self.bases.get(name, []) + bases
+        self.changed |= {*new_names, *new_names.values()}
 
 
 def _labels(people: People) -> dict[str, tuple[str, str]]:

@@ -12,7 +12,7 @@ from sidtool.models.ubm import pieces
 from sidtool.recognition.ensemble import Features, band_of
 from sidtool.recognition.listening import heard, is_enough, speech_in
 from sidtool.recognition.population import Population
-from sidtool.recognition.summaries import Band, Summaries, Voice, pooled_voice
+from sidtool.recognition.summaries import Band, Summaries, Voice, count_of, pooled_voice
 
 BLOCK_PAIRS = 1 << 16
 
@@ -77,7 +77,9 @@ class AudioScorer:
 
 def _ratios(population: Population, trials: Voice, people: Array | None) -> Array:
     """In blocks, since the calibration holds many numbers for each pair."""
-    count = len(next(iter(trials.values())))
     size = max(1, BLOCK_PAIRS // len(population if people is None else people))
-    parts = ({band: rows[some] for band, rows in trials.items()} for some in blocks(count, size))
+    parts = (
+        {band: rows[some] for band, rows in trials.items()}
+        for some in blocks(count_of(trials), size)
+    )
     return np.concatenate([population.ratios(part, people) for part in parts])

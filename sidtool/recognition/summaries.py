@@ -80,6 +80,11 @@ Voice = Mapping[Band, Summaries]
 """A recording's or a person's speech: one row for each band in which it can be compared."""
 
 
+def count_of(voices: Voice) -> int:
+    """How many there are, where each band has a row for each of several."""
+    return len(next(iter(voices.values())))
+
+
 def pooled_voice(parts: Sequence[Voice]) -> Voice:
     """One voice from several recordings. A little wideband speech among much other is not used
     on its own."""

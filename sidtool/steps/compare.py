@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from sidtool.corpus.batch import map_utterances, raise_unless_skipped
 from sidtool.corpus.pairs import read_pairs
 from sidtool.corpus.utterance import Utterance, by_recording
 from sidtool.decision.ranking import Coverage
+from sidtool.errors import SidtoolError
 from sidtool.features.pieces import RATES
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.algebra import unit
@@ -61,24 +63,36 @@ def compare_trials(
     sides = np.array([positions(names, [pair[side] for pair in pairs]) for side in (0, 1)]).T
     hearing = _Hearing(model, list(recordings.values()), channel, jobs)
     raise_unless_skipped(hearing.add(np.arange(len(names)), None), skip_bad=skip_bad)
-    usable = (hearing.slots.max(axis=1)[sides] >= 0).all(axis=1)
-    bands = (hearing.slots[sides, Band.WIDE] >= 0).all(axis=1).astype(int)
-    narrow = np.unique(sides[usable & (bands == Band.NARROW)])
-    hearing.add(narrow[hearing.slots[narrow, Band.NARROW] < 0], Band.NARROW)
+    recorded = np.where(hearing.slots[:, Band.WIDE] >= 0, Band.WIDE, Band.NARROW)
+    if not (usable := (hearing.slots.max(axis=1)[sides] >= 0).all(axis=1)).any():
+        raise SidtoolError(f"{trials}: no pair has two usable recordings")
+    sides = np.take_along_axis(sides, np.argsort(recorded[sides], axis=1, kind="stable"), axis=1)
+    bands = recorded[sides]
+    hearing.add(np.unique(sides[usable & (bands[:, 0] < bands[:, 1]), 1]), Band.NARROW)
     bank = hearing.shelf.bank
 
-    def score(task: tuple[Band, Array]) -> Array:
-        band, some = task
-        slots = hearing.slots[sides[some].T, band]
-        first, second = (Summaries.read(bank, side, model.ensemble.labels) for side in slots)
-        if plain:
-            return np.sum(unit(first.vectors["network"]) * unit(second.vectors["network"]), axis=1)  # type: ignore[no-any-return]
-        return pair_ratios(model, first, second, band)
+    def score(task: tuple[Band, Band, Array]) -> Array:
+        lower, upper, some = task
 
-    wanted = {band: np.flatnonzero(usable & (bands == band)) for band in Band}
-    tasks = [(b, own[some]) for b, own in wanted.items() for some in blocks(len(own), PAIR_BLOCK)]
+        def rows(side: int, band: Band) -> Summaries:
+            return Summaries.read(
+                bank, hearing.slots[sides[some, side], band], model.ensemble.labels
+            )
+
+        if plain:
+            first, second = (
+                unit(one.vectors["network"]) for one in (rows(0, lower), rows(1, upper))
+            )
+            return np.asarray(np.sum(first * second, axis=1))
+        return pair_ratios(model, rows(0, lower), {b: rows(1, b) for b in {lower, upper}}, lower)
+
+    kinds = combinations_with_replacement(Band, 2)
+    wanted = {kind: np.flatnonzero(usable & (bands == kind).all(axis=1)) for kind in kinds}
+    tasks = [
+        (*kind, own[some]) for kind, own in wanted.items() for some in blocks(len(own), PAIR_BLOCK)
+    ]
     scores = np.zeros(len(pairs))
-    for (_, some), found in zip(
+    for (*_, some), found in zip(
         tasks, ordered_map(score, tasks, jobs=jobs, label="score", threads=True), strict=True
     ):
         scores[some] = found

@@ -2,21 +2,24 @@
 
 import logging
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from sidtool import networks
 from sidtool.archive.base import FORMAT_VERSION, create
-from sidtool.archive.intake import Intake, places_of
+from sidtool.archive.intake import Intake, Place, places_of
 from sidtool.archive.locking import sole_writer, version_of
 from sidtool.archive.people import PeopleArchive, config_of, store_people
 from sidtool.corpus.audio import read_audio
-from sidtool.corpus.names import Spellings, checked, read_flat
+from sidtool.corpus.names import Spellings, checked, read_flat, refuse_left_out
 from sidtool.corpus.reader import describe, read_corpus
 from sidtool.corpus.utterance import Utterance, by_speaker
 from sidtool.decision.threshold import Strictness
-from sidtool.errors import SidtoolError, raise_all, some
+from sidtool.errors import SettingError, SidtoolError, raise_all, some
 from sidtool.files import StrPath, refuse_read_only
 from sidtool.interchange.rttm import is_rttm_file
 from sidtool.interchange.turn_corpus import named_speech, read_turn_corpus
@@ -32,7 +35,7 @@ from sidtool.tables import among
 log = logging.getLogger(__name__)
 
 LEAST_SECONDS = 1.0  # Of a person's speech.
-SHOWN_DIGITS = 12  # Of the digest that stands for a recording whose file is not at hand.
+_HANDLE = re.compile("[0-9a-f]{12}")
 _OFFLINE = "this archive is made without the speaker network, and will err more"
 
 
@@ -113,6 +116,10 @@ def enroll(
     Strictness().given(false_accept, threshold)
     if sync and data is None:
         raise SidtoolError("--sync needs the corpus that the archive is to match")
+    if isinstance(remove, str) or isinstance(drop, str | os.PathLike):
+        raise SettingError("`remove` and `drop` take lists, even of one")
+    if sync and data is not None:
+        refuse_left_out(data)
     flat = [] if data is None else read_flat(data)
     if flat:
         log.info("%s: %s", data, describe(flat))
@@ -150,9 +157,9 @@ def enroll(
         if outdated or roster.is_edited or strictness != before:
             refuse_read_only(people)
             now = enrolled(roster, jobs=jobs)
-            if len(flat) > 2 and not staying and all_one_person(now):
+            if flat and (intake.split or all_one_person(now, {one.speaker for one in corpus})):
                 raise SidtoolError(
-                    f"{data}: its files all sound like one person, but each would be enrolled "
+                    f"{data}: its files seem to be of one person, but each would be enrolled "
                     "under its own name; give the folder above it"
                 )
             config = config_of(now, strictness)
@@ -160,11 +167,13 @@ def enroll(
                 store_people(file, now)
                 if version_of(people) != version:
                     raise SidtoolError(f"{people}: another run changed it meanwhile; run again")
-        names, earlier = set(now.speakers["id"]), set(old.speakers["id"])
+        names = set(now.speakers["id"])
+        if gone := sorted(staying - names):
+            log.warning("no longer enrolled, as no recording of theirs is left: %s", some(gone, 20))
         return Enrollment(
             speakers=len(names),
             added=len(names - staying),
-            removed=len(earlier - staying - set(rename or ())) + len(staying - names),
+            removed=len(set(remove)) + len(gone),
             utterances=intake.new,
             frozen=now.heard is None,
             moved=intake.moved,
@@ -192,25 +201,33 @@ def _edit_names(
     if twice := sorted({*remove, *rename.values()} & set(rename)):
         raise SidtoolError(f"{some(twice)}: renamed and also removed or taken; do one at a time")
     roster.remove({known.find(name) or name for name in remove})
-    for name, new_name in rename.items():
-        name, new_name = (
-            known.find(name) or name,
-            known.find(checked(new_name, new_name)) or new_name,
-        )
+    new_names = {}
+    for given, wanted in rename.items():
+        name, new_name = known.find(given) or given, known.find(checked(wanted, wanted)) or wanted
         if new_name.startswith(BACKGROUND) or name == new_name:
             raise SidtoolError(f"{name} cannot be renamed to {new_name}; choose another name")
-        roster.rename(name, new_name)
+        if like := set(known.like(new_name)) - {name, new_name, *remove}:
+            raise SidtoolError(
+                f"is {new_name} the same person as {min(like)}? If so, spell them alike"
+            )
+        new_names[name] = new_name
+    roster.rename(new_names)
 
 
 def _drop(path: StrPath, roster: Roster, recording: StrPath, channel: str | None) -> int:
-    """Forget a recording, with all its segments, and give their number."""
+    """Forget a recording, or one segment of it, and give the number of utterances."""
     given, table = os.fspath(recording), roster.recordings
-    by_digest = len(given) >= SHOWN_DIGITS and not os.path.exists(given)
-    digests = {one for one in table["audio"] if one.startswith(given)} if by_digest else set()
-    if not digests:
-        digests = {read_audio(given, rate=None, channel=channel).digest}
-    if not (rows := among(table["audio"], digests)).any():
+    if _HANDLE.fullmatch(given) and not os.path.exists(given):
+        rows = np.array([_handle(place) == given for place in places_of(table)], bool)
+    else:
+        rows = among(table["audio"], {read_audio(given, rate=None, channel=channel).digest})
+    if not rows.any():
         raise SidtoolError(f"{given}: not enrolled in {path}, so it cannot be dropped")
+    if len(owners := sorted(set(table["speaker"][rows]))) > 1:
+        raise SidtoolError(
+            f"{given}: it has segments of {some(owners)}; to drop one, take it off the list and "
+            "give --sync"
+        )
     if roster.frozen:
         raise SidtoolError(
             f"{path}: its voices are frozen and cannot give up one recording; give --remove "
@@ -218,6 +235,11 @@ def _drop(path: StrPath, roster: Roster, recording: StrPath, channel: str | None
         )
     roster.drop(rows)
     return int(rows.sum())
+
+
+def _handle(place: Place) -> str:
+    """A digest that stands for a recording or a segment, whose file may be gone."""
+    return scrambled(repr(place))
 
 
 def _label(roster: Roster, corpus: Sequence[Utterance]) -> None:
@@ -258,13 +280,14 @@ def _tell_of(misfile: Misfile, people: People, intake: Intake) -> str:
     """Warn of a recording, and give its name."""
     (place,) = places_of({n: column[[misfile.row]] for n, column in people.recordings.items()})
     files = (one.utterance.name for one in intake.found if one.place == place)
-    name = next(files, f"recording {place[0][:SHOWN_DIGITS]}")
+    name = next(files, f"recording {_handle(place)}")
     log.warning(
         "%s does not sound like the rest of %s%s%s; if it is misfiled, move it and enroll again, "
-        "or give it to --drop",
+        "or give --drop %s",
         *(name, people.recordings["speaker"][misfile.row]),
         f", but like {misfile.like}" if misfile.like else "",
         ", and is left out of that voice" if misfile.left_out else "",
+        _handle(place),
     )
     return name
 

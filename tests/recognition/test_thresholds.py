@@ -6,8 +6,10 @@ from statistics import mean
 import pytest
 
 import sidtool
+from sidtool.corpus.audio import read_audio
 from sidtool.corpus.datadir import write_datadirs
 from sidtool.corpus.utterance import Utterance
+from sidtool.corpus.writer import write_wav
 from sidtool.steps.identify import identify
 
 
@@ -72,3 +74,19 @@ def test_voices_that_all_seem_alike_raise_the_bar(people, voices):
     known = sidtool.Recognizer(people)
     assert known.model.ensemble.divisor > 1
     assert known.population.rivals[0].shifts.any()
+
+
+@pytest.mark.parametrize("line", [False, True])
+def test_narrowband_enrollment_meets_a_wideband_trial(readers, network, tmp_path, line):
+    names = readers.names[::12]
+    for name in names:
+        for number, file in enumerate(
+            readers.files(name, "elsewhere48/phone" if line else "chapters48/test")[:3]
+        ):
+            write_wav(
+                tmp_path / f"k/{name}/{number}.wav", read_audio(file, rate=8000).samples[:], 8000
+            )
+    sidtool.enroll(tmp_path / "k", tmp_path / "p.h5", network=network)
+    known = sidtool.Recognizer(tmp_path / "p.h5", network=network)
+    given = [known.identify(readers.files(name, "chapters48/test")[5]).speaker for name in names]
+    assert sum(a == b for a, b in zip(given, names, strict=True)) >= (2 if network == "none" else 4)

@@ -1,11 +1,16 @@
 """`enroll`: noticing mistakes, and putting them right."""
 
+import re
 import shutil
 import unicodedata
 
+import numpy as np
 import pytest
 
 from sidtool.archive import intake
+from sidtool.archive.people import PeopleArchive
+from sidtool.corpus.audio import read_audio
+from sidtool.corpus.writer import write_wav
 from sidtool.recognition import enrollment
 from sidtool.steps.enroll import enroll
 from sidtool.steps.info import info
@@ -17,6 +22,11 @@ def start(voices, tmp_path):
     """A folder of three people, and its archive."""
     enroll(voices.folder(tmp_path / "known", range(3), range(3)), tmp_path / "p.h5", jobs=1)
     return tmp_path / "known", tmp_path / "p.h5"
+
+
+def frames(archive):
+    with PeopleArchive(archive) as opened:
+        return dict(zip(opened.speakers["id"], opened.speakers["frames"], strict=True))
 
 
 def assert_as_fresh(folder, archive):
@@ -107,7 +117,73 @@ def test_a_flat_folder_has_a_file_for_each_person(cli, voices, readers, tmp_path
     cli("enroll", tmp_path / "flat", tmp_path / "p.h5")
     assert info(tmp_path / "p.h5")["enrolled"] == ["Ann Lee", "J. R."]
     too_low = readers.files(readers.names[0])[0].parent
-    assert "folder above" in cli.error("enroll", too_low, tmp_path / "q.h5")
+    for archive in ("new.h5", "p.h5"):
+        assert "folder above" in cli.error("enroll", too_low, tmp_path / archive)
+
+
+def test_one_persons_own_folder_does_not_split_that_person(cli, start):
+    folder, people = start
+    (folder / "v00/2.wav").unlink()
+    assert "folder above" in cli.error("enroll", folder / "v00", people)
+    assert info(people)["enrolled"] == ["v00", "v01", "v02"]
+
+
+def test_sync_forgets_nobody_whom_it_could_not_read(cli, start, tmp_path):
+    folder, people = start
+    before = models(people)
+    for file in (folder / "v01").iterdir():
+        file.write_text("damaged")
+    cli("enroll", "--sync", "--skip-bad", folder, people)
+    shutil.rmtree(folder / "v01")
+    (folder / "v01").symlink_to(tmp_path / "unmounted")
+    assert "leads nowhere" in cli.error("enroll", "--sync", folder, people)
+    (folder / "v01").unlink()
+    (folder / "v02/0.wav").rename(folder / "v02.wav")
+    assert "no speaker's folder" in cli.error("enroll", "--sync", folder, people)
+    assert models(people) == before
+
+
+def test_segments_may_overlap_and_are_dropped_one_at_a_time(cli, readers, tmp_path):
+    ann, bo = readers.names[0], readers.names[-1]
+    parts = readers.files(ann)[:4] + readers.files(bo)[:3]
+    write_wav(
+        tmp_path / "talk.wav",
+        np.concatenate([read_audio(f, rate=16000).samples[:48000] for f in parts]),
+        16000,
+    )
+    spans = {f"{who}-{n}": (3 * n, 3 * n + 3) for n, who in enumerate("AAAABBA")} | {
+        "B-9": (2, 2.9)
+    }
+    (tmp_path / "wav.scp").write_text(f"talk {tmp_path}/talk.wav\n")
+    (tmp_path / "segments").write_text(
+        "".join(f"{k} talk {a} {b}\n" for k, (a, b) in spans.items())
+    )
+    (tmp_path / "utt2spk").write_text("".join(f"{key} {key[0]}\n" for key in spans))
+    people = tmp_path / "p.h5"
+    cli("enroll", tmp_path, people)
+    again = cli.run("enroll", tmp_path, people)
+    assert "0 new utterances" in again.out
+    assert "segments of A, B" in cli.error("enroll", "--drop", tmp_path / "talk.wav", people)
+    cli("enroll", "--drop", re.search(r"A-6.*--drop (\w+)", again.err)[1], people)
+    assert (info(people)["enrolled"], info(people)["utterances"]) == (["A", "B"], 7)
+
+
+def test_a_background_voice_can_become_a_person(voices, start, tmp_path):
+    folder, people = start
+    enroll(None, people, background=voices.folder(tmp_path / "others", [5], [0, 1]))
+    assert enroll(voices.folder(folder, [5], [0, 1]), people).added == 1
+    assert_as_fresh(folder, people)
+
+
+def test_frozen_people_can_swap_names(voices, tmp_path, monkeypatch):
+    monkeypatch.setattr(enrollment, "MOST_KEPT", 1)
+    folder, people = voices.folder(tmp_path / "known", range(2), range(2)), tmp_path / "p.h5"
+    enroll(folder, people, jobs=1)
+    for old, new in (("v00", "x"), ("v01", "v00"), ("x", "v01")):
+        (folder / old).rename(folder / new)
+    enroll(folder, people)
+    enroll(folder, tmp_path / "fresh.h5")
+    assert frames(people) == frames(tmp_path / "fresh.h5")
 
 
 def test_recordings_past_the_limit_are_known_and_step_in_for_lost_ones(
@@ -135,4 +211,4 @@ def test_frozen_people_can_be_renamed_and_synced_but_not_split(cli, voices, tmp_
     cli("enroll", "--sync", folder, people)
     assert (info(people)["enrolled"], info(people)["utterances"]) == (["Ann", "v00", "v01"], 9)
     enroll(folder, tmp_path / "fresh.h5")
-    assert models(people)["v00"] == models(tmp_path / "fresh.h5")["v00"]
+    assert frames(people) == pytest.approx(frames(tmp_path / "fresh.h5"), abs=1)

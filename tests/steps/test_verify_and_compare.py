@@ -111,6 +111,7 @@ def test_bad_lists_and_recordings_are_named(cli, pairs, tmp_path):
         "yes v00/0.wav v01/0.wav": "list:1: expected",
         "1 v00/0.wav v01/0.wav\n0 v00/0.wav v01/0.wav": "another label",
         "1 v00/0.wav gone.wav": "list:1: gone.wav",
+        "1 v00/0.wav v01/0.wav\nv00/0.wav v00/w.wav": "list:2: no label",
         "": "no trials",
         "1 v00/0.wav v00/w.wav\n0 v00/0.wav bad.wav": "--skip-bad",
     }.items():
