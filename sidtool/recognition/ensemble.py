@@ -47,7 +47,7 @@ class Ensemble:
             {member.label: part_of(arrays, member.label) for member in members},
             Segmenter.described(description["segmenter"]),
             Copies.described(description["copies"]),
-            float(description.get("divisor", 1)),
+            float(description["divisor"]),
         )
 
     def describe(self) -> dict[str, Any]:
