@@ -53,7 +53,11 @@ def online(voices, toy, tmp_path):
 
     def run(port, archive="p.h5"):
         kept = {n: v for n, v in os.environ.items() if not n.startswith(("HF_", "SIDTOOL_"))}
-        kept |= {"HF_ENDPOINT": f"http://127.0.0.1:{port}", "HF_HOME": str(tmp_path / "hf")}
+        kept |= {
+            "HF_ENDPOINT": f"http://127.0.0.1:{port}",
+            "HF_HOME": str(tmp_path / "hf"),
+            "XDG_CACHE_HOME": str(tmp_path),
+        }
         pin = hashlib.sha256(toy.read_bytes()).hexdigest()
         line = [sys.executable, "-c", MAIN, pin, "--quiet", "enroll", known, tmp_path / archive]
         return subprocess.run(line, env=kept | {"no_proxy": "*"}, capture_output=True, text=True)

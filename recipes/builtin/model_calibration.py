@@ -11,6 +11,7 @@ from sidtool.corpus.seeds import generator
 from sidtool.decision.fusion import TARGET_PRIOR, logistic_regression
 from sidtool.decision.threshold import LOG_HAZARDS
 from sidtool.recognition.calibration import TERMS, Calibration, Comparisons, moments
+from sidtool.recognition.model import CLASSIC, NETWORK
 
 RIVALS = (0, 1, 2, 4, 9, 29, 99)
 PEOPLE_DRAWN = 900  # For each table and number of rivals, over all its populations.
@@ -19,7 +20,9 @@ LOPSIDED = 0.4  # The share of populations in which one person is unlike the res
 RIDGE = 1e-3
 TAIL_SHARE, TAIL_SCORES = 0.01, 60  # Above these, non-target ratios fall off exponentially.
 DURATIONS = (2.0, 5.0)  # Seconds that divide trials into short, ordinary and long ones.
-POWER = 2.5  # The rate to be met is this power mean of the conditions' rates, so hard ones lead.
+# The rate to be met is this power mean of the conditions' rates, so hard ones lead. Without the
+# network, strangers' scores differ more between corpora.
+POWERS = {NETWORK: 2.5, CLASSIC: 3.5}
 GRID = np.linspace(-40, 80, 2401)
 
 
@@ -85,8 +88,8 @@ def _population(table: Table, size: int, random: np.random.Generator) -> Array:
     return order[np.sort(np.unique(enrolled.owners[order], return_index=True)[1])[:size]]
 
 
-def fit(tables: Sequence[Table]) -> Calibration:
-    """Each table counts the same."""
+def fit(name: str, tables: Sequence[Table]) -> Calibration:
+    """The model's calibration of that name. Each table counts the same."""
     weights, curves = [], []
     for rivals in RIVALS:
         drawn = [_gathered(list(episodes(table, rivals))) for table in tables]
@@ -96,7 +99,9 @@ def fit(tables: Sequence[Table]) -> Calibration:
             for _, others, seconds in drawn
             for length in range(len(DURATIONS) + 1)
         ]
-        curves.append(_curve([one for one in conditions if len(one) > 10 * TAIL_SCORES]))
+        curves.append(
+            _curve([one for one in conditions if len(one) > 10 * TAIL_SCORES], POWERS[name])
+        )
     return Calibration(np.array(RIVALS), np.array(weights), np.array(curves))
 
 
@@ -120,7 +125,7 @@ def _weights(drawn: Sequence[tuple[Array, Array, Array]]) -> Array:
     return weights
 
 
-def _curve(conditions: Sequence[Array]) -> Array:
+def _curve(conditions: Sequence[Array], power: float) -> Array:
     """The threshold at each of `LOG_HAZARDS`, from each condition's non-target ratios."""
     rates = []
     for ratios in map(np.sort, conditions):
@@ -128,6 +133,6 @@ def _curve(conditions: Sequence[Array]) -> Array:
         falling = np.exp(-np.maximum(GRID - tail[0], 0) / (tail - tail[0]).mean())
         above = len(ratios) - np.searchsorted(ratios, np.minimum(GRID, tail[0]))
         rates.append(above / len(ratios) * falling)
-    rate = np.mean(np.array(rates) ** POWER, axis=0) ** (1 / POWER)
+    rate = np.mean(np.array(rates) ** power, axis=0) ** (1 / power)
     hazards = np.log(-np.log1p(-rate.clip(1e-300, 1 - 1e-9)))
     return np.interp(LOG_HAZARDS, hazards[::-1], GRID[::-1])

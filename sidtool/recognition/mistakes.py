@@ -19,6 +19,7 @@ MISFILE_FALSE_ACCEPT = 1.0
 UNTESTED = 99.0  # Stands for that of a recording that has no others.
 # The ratio above which two names are one person, for some numbers of names, with and without a
 # network. More names hold closer pairs by chance.
+TEMPERED_DOUBT = 12.0  # It rises so much with the log of the divisor: all voices then seem alike.
 DOUBLE_NAMES = (10, 400, 100_000)
 DOUBLE_RATIOS = {True: (2.0, 4.7, 9.0), False: (1.2, 3.4, 7.0)}
 
@@ -71,6 +72,7 @@ def doubles(model: Model, bank: Bank, checked: Array, sample: Array) -> list[tup
     pairs = np.unique(np.sort(np.column_stack([checked, nearest]), axis=1), axis=0)
     levels = DOUBLE_RATIOS[model.trusts_network]
     least = float(np.interp(np.log(len(bank)), np.log(DOUBLE_NAMES), levels))
+    least += TEMPERED_DOUBT * np.log(model.ensemble.divisor)
     found = pairs[double_ratios(model, bank, pairs, sample, least) > least]
     return [(first, second) for first, second in found.tolist()]
 

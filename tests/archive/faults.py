@@ -28,6 +28,7 @@ WRITERS = {  # {w} is the world. The last word is the output, under out/.
     "normalise": "normalise eight.h5 out/x.h5",
     "fuse": "fuse normalised.h5 normalised.h5 out/x.h5",
     "enroll": "enroll --jobs 1 {w}/test out/x.h5",
+    "compare": "compare --jobs 1 --trials pairs --root {w}/test out/x.h5",
     "diarize": "diarize --jobs 1 {w}/test --output out/x.rttm",
     "diarize picture": "diarize --jobs 1 -o /dev/null {w}/test --picture out/x.svg",
     "cluster": "cluster --jobs 1 {w}/test --data out/x",
@@ -66,7 +67,14 @@ caption = "Of one system."
 rows = [{ name = "A", scores = "scores.h5" }]
 columns = { trials = ["single"] }
 """
-SLOW = ("enroll", "evaluate", "report", "prepare", "diarize picture")  # Left to tests/slow.
+SLOW = (
+    "enroll",
+    "compare",
+    "evaluate",
+    "report",
+    "prepare",
+    "diarize picture",
+)  # Left to tests/slow.
 PACKAGE = os.path.dirname(sidtool.__file__)
 
 
@@ -127,6 +135,7 @@ class Writer:
         self.words, self.out = words(WRITERS[name]), Path("out")
         Path("old").mkdir()
         Path("report.toml").write_text(REPORT)
+        Path("pairs").write_text("1 bob/2.wav bob/2.wav\n")
         ids = matrices(world / "test.h5")
         Path("alone").write_text("".join(f"{key} {key}\n" for key in ids), encoding="utf-8")
         np.save("vectors.npy", np.eye(len(ids)))

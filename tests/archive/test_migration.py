@@ -39,12 +39,15 @@ def test_its_isv_and_plda_score_as_they_did(cli, tmp_path):
 
 def test_frozen_people_keep_their_scores_in_the_recognizer_and_when_they_grow(cli, tmp_path):
     grown = shutil.copyfile(FROZEN, tmp_path / "grown.h5")
-    cli("enroll", record(tmp_path / "new", [9], range(3)), grown)
+    cli("enroll", record(tmp_path / "new", [10], range(3)), grown)
     assert (info(grown)["format_version"], info(grown)["config"]["frozen"]) == (2, True)
     cli("extract", "--feat", "stack", record(tmp_path / "test", range(9), [5]), tmp_path / "f.h5")
     cli("score", grown, tmp_path / "f.h5", tmp_path / "s.h5")
-    assert dense(tmp_path / "s.h5")[0][:, :9] == pytest.approx(SCORES, abs=0.02 * SCORES.std())
-    for archive, number in ((FROZEN, 3), (grown, 3), (grown, 9)):
+    assert info(grown)["enrolled"][2] == "voice10"
+    assert np.delete(dense(tmp_path / "s.h5")[0], 2, axis=1) == pytest.approx(
+        SCORES, abs=0.02 * SCORES.std()
+    )
+    for archive, number in ((FROZEN, 3), (grown, 3), (grown, 10)):
         found = sidtool.Recognizer(archive).identify(call(make_voice(number), 6, seconds=6), 8000)
         assert found.candidates[0].speaker == f"voice{number}"
 

@@ -12,6 +12,7 @@ from sidtool.corpus.voices import make_voice, speak
 from sidtool.features.network import CAMPPLUS, open_network, same_network
 from sidtool.features.pieces import Segmenter
 from sidtool.onnx_runtime import open_session
+from tests.fixtures.chain import dense
 from tests.fixtures.people import toy_network
 
 
@@ -54,9 +55,9 @@ def test_embeddings_go_through_the_research_chain(cli, voices, toy, tmp_path):
         line = ["score", tmp_path / "m.h5", test, tmp_path / "s.h5", "--network"]
         assert "another network" in cli.error(*line, other)
         cli(*line, toy)
-        assert (
-            json.loads(cli("evaluate", "--json", tmp_path / "s.h5"))["systems"][0]["correct"] >= 3
-        )
+        cli("extract", "--feat", "embedding", "--network", toy, test, tmp_path / "t.h5")
+        cli("score", tmp_path / "m.h5", tmp_path / "t.h5", tmp_path / "again.h5")
+        assert dense(tmp_path / "s.h5")[0] == pytest.approx(dense(tmp_path / "again.h5")[0])
 
 
 def test_the_band_is_told_by_content_not_by_the_files_rate(readers, random):

@@ -14,9 +14,10 @@ from sidtool.recognition.rivals import Rivals
 from sidtool.recognition.summaries import Band
 
 
-def test_enroll_and_identify_are_the_documented_formula(voices, tmp_path):
-    sidtool.enroll(voices.folder(tmp_path / "known", range(3), [0, 1]), tmp_path / "p.h5")
-    model = built_in(None)
+def test_enroll_and_identify_are_the_documented_formula(voices, tmp_path, monkeypatch):
+    monkeypatch.setattr("sidtool.recognition.enrollment.doubles", lambda *_: [])
+    sidtool.enroll(voices.folder(tmp_path / "known", (0, 1, 3), [0, 1]), tmp_path / "p.h5")
+    model = sidtool.Recognizer(tmp_path / "p.h5").model
     members, fitted = model.ensemble.members, model.ensemble.parameters
 
     def summary(*files):
@@ -41,16 +42,16 @@ def test_enroll_and_identify_are_the_documented_formula(voices, tmp_path):
                 * (score - own["centre_and_spread"][0])
                 / own["centre_and_spread"][1]
             )
-        return total / sum(member.narrow_share for member in members)
+        return total / sum(member.narrow_share for member in members) / model.ensemble.divisor
 
     def cohort(scores):
         top = np.log(np.mean(np.exp(SOFTNESS * np.array(scores)))) / SOFTNESS
         return [np.mean(scores), top, max(top - CLOSE, 0)]
 
-    people = [summary(voices.file(n, 0), voices.file(n, 1)) for n in range(3)]
+    people = [summary(voices.file(n, 0), voices.file(n, 1)) for n in (0, 1, 3)]
     trial, expected = summary(voices.file(1)), {}
     level = np.mean([fused(a, b) for a in people for b in people if a is not b])
-    for number, person in enumerate(people):
+    for number, person in zip((0, 1, 3), people, strict=True):
         rivals, score = [one for one in people if one is not person], fused(trial, person)
         conditions = np.array([trial[1] ** -0.5, person[1] ** -0.5, 1])
         own = cohort([fused(rival, person) for rival in rivals])
@@ -75,7 +76,7 @@ def test_an_archive_scores_by_its_own_settings_not_by_todays_defaults(people, vo
         assert sidtool.Recognizer(people).identify(voices.file(0)) == before
     with PeopleArchive(people) as archive:
         stored = archive.config["back_end"]
-    assert stored == built_in(None).describe()
+    assert stored | {"divisor": 1} == built_in(None).describe()
     assert stored["members"][0]["front_end"]["hangover"] == Stack().hangover
     assert stored["segmenter"]["detector"]["threshold"] > 0
 

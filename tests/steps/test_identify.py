@@ -36,14 +36,14 @@ NOT_SPEECH = {
 
 
 def test_enrolled_people_are_named_and_strangers_are_not(voices, people):
-    known = identify(people, *map(voices.file, range(12)), false_accept=30, jobs=1)
+    known = identify(people, *map(voices.file, range(12)), jobs=1)
     assert sum(one.candidates[0].speaker == f"v{i:02}" for i, one in enumerate(known)) >= 10
     rightly = [one.speaker == f"v{i:02}" for i, one in enumerate(known) if one.speaker]
     assert len(rightly) >= 4 and all(rightly)
     strangers = [voices.file(number).parent for number in range(12, 24)]
     named = [
         sum(one.speaker is not None for one in identify(people, *strangers, jobs=1, **options))
-        for options in ({}, {"false_accept": 90}, {"closed_set": True})
+        for options in ({}, {"false_accept": 50}, {"closed_set": True})
     ]
     assert named[0] <= 9 < named[1] < named[2] == 60
 
@@ -71,7 +71,7 @@ def test_too_little_speech_gets_no_name(voices, people, tmp_path):
 
 
 def test_rate_gain_offset_and_padding_do_not_matter(voices, people, tmp_path):
-    clean = speak(voices.voice(5), 9)
+    clean = speak(voices.voice(3), 9)
     forms = {
         "plain": (clean, 8000),
         "16k": (soxr.resample(clean, 8000, 16000), 16000),
@@ -84,7 +84,7 @@ def test_rate_gain_offset_and_padding_do_not_matter(voices, people, tmp_path):
     for name, (samples, rate) in forms.items():
         soundfile.write(tmp_path / f"{name}.wav", samples, rate, "FLOAT")
     answers = identify(people, *(tmp_path / f"{name}.wav" for name in forms), closed_set=True)
-    assert {one.speaker for one in answers} == {"v05"}
+    assert {one.speaker for one in answers} == {"v03"}
     assert [one.score for one in answers[:-1]] == pytest.approx([answers[0].score] * 6, abs=0.7)
 
 

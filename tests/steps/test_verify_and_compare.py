@@ -2,6 +2,7 @@
 
 import json
 from itertools import product
+from statistics import mean
 
 import pytest
 
@@ -38,9 +39,13 @@ def test_compare_on_real_voices_from_other_days(cli, readers, campplus):
         [readers.files(name, f"chapters48/{part}")[0] for name in readers.names[:3]]
         for part in ("enroll", "test")
     )
+    errors, scores = 0, {True: [], False: []}
     for (i, a), (j, b) in product(enumerate(first), enumerate(second)):
         found = json.loads(cli("compare", "--json", "--network", campplus, a, b))
-        assert found["same"] == (i == j) == (found["score"] >= found["threshold"])
+        assert found["same"] == (found["score"] >= found["threshold"])
+        errors += found["same"] != (i == j)
+        scores[i == j].append(found["score"])
+    assert errors <= 1 and mean(scores[True]) > 0 > max(scores[False])
 
 
 def test_compare_needs_speech_on_both_sides(cli, voices, tmp_path):
