@@ -14,13 +14,12 @@ from sidtool import networks
 from sidtool.archive.base import read
 from sidtool.archive.people import PeopleArchive
 from sidtool.arrays import Array, Rows
-from sidtool.corpus.audio import Audio, audio_from_array, read_audio, read_sides, sides_of_array
+from sidtool.corpus.audio import Audio
 from sidtool.corpus.names import Spellings
-from sidtool.corpus.sources import Source, name_of, path_of
 from sidtool.corpus.turns import Conversation, Turn
 from sidtool.decision.threshold import Strictness
 from sidtool.errors import SettingError, SidtoolError, some
-from sidtool.features.pieces import RATES, Pieces
+from sidtool.features.pieces import Pieces
 from sidtool.features.vad import NoSpeechError
 from sidtool.files import StrPath
 from sidtool.parallel import one_blas_thread
@@ -31,13 +30,11 @@ from sidtool.recognition.ensemble import band_of
 from sidtool.recognition.listening import enough_speech_in, heard, is_enough, listen, speech_in
 from sidtool.recognition.model import Model, built_in
 from sidtool.recognition.pairs import pair_ratios, pair_threshold
+from sidtool.sounds import Sound, load, name_in, path_in, sides_of
 
 log = logging.getLogger(__name__)
 
 TOP = 3
-
-Sound = Source | Array
-"""A path, the bytes of an audio file, a file open in binary mode, or samples."""
 
 
 class Recognizer:
@@ -141,7 +138,7 @@ class Recognizer:
         )
         sound, speech = self._speech(audio, rate, channel)
         answer = self.identify_speech(speech, level, top=top)
-        return replace(answer, path=_path(audio), end=sound.seconds)
+        return replace(answer, path=path_in(audio), end=sound.seconds)
 
     def verify(
         self,
@@ -162,7 +159,7 @@ class Recognizer:
         level = self.threshold(false_accept=false_accept, threshold=threshold, claimed=True)
         person = self.row_of(name)
         answer = self.verify_speech(person, self._speech(audio, rate, channel)[1], level)
-        return replace(answer, path=_path(audio))
+        return replace(answer, path=path_in(audio))
 
     def diarize(
         self,
@@ -246,7 +243,7 @@ class Recognizer:
         try:
             return sound, self.speech(sound.samples, sound.rate)
         except NoSpeechError as error:
-            raise SidtoolError(f"{_name(audio)}: {error}") from None
+            raise SidtoolError(f"{name_in(audio)}: {error}") from None
 
     def _listen(
         self, speech: Pieces, threshold: float, people: Array | None, least: int
@@ -312,7 +309,7 @@ def compare(
             try:
                 speech.append(enough_speech_in(model.ensemble.segmenter, sound.samples, sound.rate))
             except NoSpeechError as error:
-                raise SidtoolError(f"{_name(given)}: {error}") from None
+                raise SidtoolError(f"{name_in(given)}: {error}") from None
         lower, upper = sorted(speech, key=band_of)
         band, ensemble = band_of(lower), model.ensemble
         one = heard(ensemble, lower, [band])[band]
@@ -338,7 +335,7 @@ def conversation_in(
     from sidtool.recognition.diarization.turns import find_turns
 
     least, most = speaker_bounds(speakers)
-    numbers, sounds = zip(*_sides(audio, rate, channel), strict=True)
+    numbers, sounds = zip(*sides_of(audio, rate, channel), strict=True)
     sides, rate, names = [one.samples for one in sounds], sounds[0].rate, None
     with one_blas_thread:
         found = find_turns(sides, rate, model, least=least, most=most, jobs=jobs)
@@ -346,7 +343,7 @@ def conversation_in(
         speech = [model.ensemble.segmenter.pieces(sides[s.side], rate, s.speech) for s in found]
         names = name(speech, least == 1)  # A shared name would undercut a given count.
     turns = labelled_turns(found, numbers, names, enrolled)
-    return Conversation(_path(audio), sounds[0].seconds, turns)
+    return Conversation(path_in(audio), sounds[0].seconds, turns)
 
 
 def model_for_pairs(network: networks.Choice, people: StrPath | None) -> Model:
@@ -356,34 +353,3 @@ def model_for_pairs(network: networks.Choice, people: StrPath | None) -> Model:
         return built_in(networks.for_new_work(network, offline=offline))
     with Recognizer(people, network=network) as recognizer:
         return recognizer.model
-
-
-def load(audio: Sound, rate: object, channel: int | str | None) -> Audio:
-    """Audio in any of its forms, as mono samples at 8 or 16 kHz."""
-    chosen = None if channel is None else str(channel)
-    if isinstance(audio, np.ndarray):
-        if rate is None:
-            raise SidtoolError("an array of samples needs its rate; give rate=16000, for example")
-        return audio_from_array(audio, rate, rate=RATES, channel=chosen)  # type: ignore[arg-type]
-    if rate is not None:
-        raise SidtoolError(f"{name_of(audio)}: a file gives its own rate; `rate` is for arrays")
-    return read_audio(audio, rate=RATES, channel=chosen)
-
-
-def _sides(
-    audio: Sound, rate: int | None, channel: int | str | None
-) -> list[tuple[int | None, Audio]]:
-    """As `load`; but unless a channel is chosen, each that has a sound of its own."""
-    if channel is None and isinstance(audio, np.ndarray) and rate is not None:
-        return sides_of_array(audio, rate, rate=RATES)
-    if channel is None and not isinstance(audio, np.ndarray) and rate is None:
-        return read_sides(audio, rate=RATES)
-    return [(None, load(audio, rate, channel))]
-
-
-def _path(audio: Sound) -> str:
-    return "" if isinstance(audio, np.ndarray) else path_of(audio)
-
-
-def _name(audio: Sound) -> str:
-    return "the samples" if isinstance(audio, np.ndarray) else name_of(audio)

@@ -22,8 +22,9 @@ from sidtool.interchange.turn_formats import TURN_FORMATS, TurnFormat
 from sidtool.parallel import ordered_map
 from sidtool.recognition.diarization import Speakers, speaker_bounds
 from sidtool.recognition.model import built_in
-from sidtool.recognizer import Recognizer, Sound, conversation_in
+from sidtool.recognizer import Recognizer, conversation_in
 from sidtool.report.conversations import as_table, require_picture_name, write_timeline
+from sidtool.sounds import Sound
 
 TABLE = "table"
 FORMATS = {TABLE: TurnFormat(".table", lambda file, some: _write_tables(file, some))} | TURN_FORMATS
