@@ -23,8 +23,8 @@ STRANGER = "stranger"
 VOICES = {
     "Ann": (210, 1.0, 150),
     "Bo": (80, 0.85, 250),
-    "Cleo": (300, 1.18, 250),
-    STRANGER: (130, 1.35, 2000),
+    "Cleo": (340, 1.32, 250),
+    STRANGER: (110, 1.15, 3000),
 }
 MEETING = ("Ann", STRANGER, "Bo", "Ann")
 

@@ -11,6 +11,7 @@ from sidtool.arrays import Array
 from sidtool.corpus.audio import read_audio
 from sidtool.corpus.rooms import looped
 from sidtool.corpus.seeds import generator
+from sidtool.corpus.signals import resampled
 from sidtool.corpus.utterance import Utterance
 from sidtool.features.pieces import RATES, Segmenter
 from sidtool.recognition.ensemble import band_of
@@ -133,10 +134,8 @@ def intrusions(lab: Lab) -> None:
         "Sounds alone that get a name",
     )
     some = [one for own in lab.corpus("chapters48/test").values() for one in own[:3]]
-    music = [
-        read_audio(str(path), rate=16000).samples[:]
-        for path in sorted(lab.sounds.glob("music/*.opus"))
-    ]
+    tunes = (read_audio(path, rate=None) for path in sorted(lab.sounds.glob("music/*.opus")))
+    music = [resampled(one.samples, one.rate, 16000)[:] for one in tunes]
     sets = [
         [_intruded(one, kind, number, music) for number, one in enumerate(some)]
         for kind in ("", *kinds)

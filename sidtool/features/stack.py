@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from sidtool.arrays import Array, Rows
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError
 from sidtool.features.base import FrontEnd, numbered
 from sidtool.features.framing import Framer, emphasise, hamming
 from sidtool.features.mel import mel_bank, mel_cepstra
@@ -98,7 +98,7 @@ def stream_columns(columns: list[str], stream: str) -> Array:
     """The positions among `columns` of the level and of one stream's coefficients."""
     found = [i for i, name in enumerate(columns) if name.rstrip("0123456789") == stream]
     if not found or LEVEL not in columns:
-        raise SidtoolError(f"the features have no {stream} stream; extract them as `stack`")
+        raise SettingError(f"the features have no {stream} stream; extract them with `feat` stack")
     return np.array([columns.index(LEVEL), *found])
 
 

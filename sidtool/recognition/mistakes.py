@@ -21,7 +21,7 @@ UNTESTED = 99.0  # Stands for that of a recording that has no others.
 # network. More names hold closer pairs by chance.
 TEMPERED_DOUBT = 12.0  # It rises so much with the log of the divisor: all voices then seem alike.
 DOUBLE_NAMES = (10, 400, 100_000)
-DOUBLE_RATIOS = {True: (2.0, 4.7, 9.0), False: (1.2, 3.4, 7.0)}
+DOUBLE_RATIOS = {True: (2.0, 5.6, 10.0), False: (1.2, 4.0, 8.0)}
 
 
 def own_fits(model: Model, recordings: Sequence[Voice]) -> tuple[Array, Array]:

@@ -27,7 +27,7 @@ def here(tmp_path, monkeypatch):
 def test_every_writing_command_is_tried():
     tried = {line.split()[0] for line in faults.WRITERS.values()}
     others = {name for section in COMMANDS.values() for name in section} - tried
-    assert others == {"identify", "validate", "info"}  # Which only print.
+    assert others == {"identify", "verify", "validate", "info"}  # Which only print.
 
 
 @pytest.mark.parametrize("name", [name for name in faults.WRITERS if name not in faults.SLOW])
