@@ -5,7 +5,9 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean, median
 from sys import executable
@@ -19,6 +21,7 @@ from sidtool.arrays import Array
 from sidtool.corpus.datadir import write_datadirs
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import Utterance, by_speaker
+from sidtool.download import download
 from sidtool.models.algebra import unit
 from sidtool.report.markdown import head, row
 
@@ -66,28 +69,31 @@ class Race:
 
 
 def everyday(data: Path, work: Path) -> None:
-    network = networks.for_new_work(None, offline="the everyday benchmark is left out")
-    if network is None or not CORPORA.is_dir():
+    if (network := networks.named(None) or download()) == networks.NONE or not CORPORA.is_dir():
+        print("\nThe everyday path is left out: it needs the speaker network and real speech.")
         return
-    columns = ("sidtool, s", "sherpa-onnx, s", "Times as fast", "sidtool, MB")
+    columns = ("sidtool, s", "sherpa-onnx, s", "Times as fast")
     head("Beside sherpa-onnx", "Job", *columns, "sidtool, % right", "sherpa-onnx, % right")
-    phone = Race("phone420", read_corpus(data / "enroll"), network.path, work)
+    phone = Race("phone420", read_corpus(data / "enroll"), network, work)
     sentences = read_corpus(data / "test")
     phone.identify("phone420, 3 s files", sentences)
     phone.identify("one 3 s file among 420", sentences[:1])
     strangers = by_speaker(read_corpus(CORPORA / "wide250"))
     phone.add_one("420", next(iter(strangers.values())))
-    _calls(phone, sentences[:CALLS])
+    # In a process of its own: the memory of this one would count in every later command's peak.
+    with ProcessPoolExecutor(1, get_context("fork")) as pool:
+        ours, theirs = pool.submit(_calls, phone, sentences[:CALLS]).result()
+    row("One call to a `Recognizer` of 420", f"{ours:.3f}", f"{theirs:.3f}", theirs / ours, "", "")
     readers = by_speaker(read_corpus(CORPORA / "long50/enroll"))
     long = Race(
-        "long50, 30 s each", [u for own in readers.values() for u in own[:2]], network.path, work
+        "long50, 30 s each", [u for own in readers.values() for u in own[:2]], network, work
     )
     long.identify("long50, 15 s files", read_corpus(CORPORA / "long50/test"))
     long.identify("long50, one-minute files", [_joined(own[2:], work) for own in readers.values()])
     long.add_one("50", next(iter(strangers.values())))
     talks = sorted(map(str, CORPORA.glob("talks/*.opus")))
     _row("`diarize` talks, against a plain pass", sidtool("diarize", *talks), long.peer(talks)[0])
-    chapters = Race("chapters48", read_corpus(CORPORA / "chapters48/enroll"), network.path, work)
+    chapters = Race("chapters48", read_corpus(CORPORA / "chapters48/enroll"), network, work)
     for name in ("chapters48/test", "elsewhere48/phone", "elsewhere48/room"):
         chapters.identify(name, read_corpus(CORPORA / name))
 
@@ -99,8 +105,8 @@ def _joined(parts: Sequence[Utterance], work: Path) -> Utterance:
     return replace(parts[0], source=os.fspath(path))
 
 
-def _calls(race: Race, sentences: Sequence[Utterance]) -> None:
-    """The median time of one call on 3 s of samples, to objects that are loaded already."""
+def _calls(race: Race, sentences: Sequence[Utterance]) -> list[float]:
+    """Each side's median time for one call on 3 s of samples, to objects that are loaded already."""
     from benchmarks.sherpa_peer import embed
 
     people = Recognizer(race.people)
@@ -114,18 +120,9 @@ def _calls(race: Race, sentences: Sequence[Utterance]) -> None:
             start = time.perf_counter()
             side(*sound)
             own.append(time.perf_counter() - start)
-    ours, theirs = map(median, times)
-    row(
-        "One call to a `Recognizer` of 420",
-        f"{ours:.3f}",
-        f"{theirs:.3f}",
-        theirs / ours,
-        "",
-        "",
-        "",
-    )
+    return [median(own) for own in times]
 
 
 def _row(title: str, ours: Cost, theirs: Cost, *right: float) -> None:
     lead = theirs.seconds / ours.seconds
-    row(title, ours.seconds, theirs.seconds, lead, round(ours.megabytes), *right or ("", ""))
+    row(title, ours.seconds, theirs.seconds, lead, *right or ("", ""))

@@ -1,6 +1,7 @@
 """Timing whole commands."""
 
 import os
+import resource
 import subprocess
 import sys
 import threading
@@ -66,7 +67,9 @@ def _once(command: list[str]) -> Cost:
         done.set()
     if status:
         sys.exit(f"failed: {' '.join(command)}")
-    return Cost(seconds, max(*peaks, usage.ru_maxrss) / 1024, output)
+    # A child starts with its parent's peak, so only a higher one is its own.
+    inherited = usage.ru_maxrss <= resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return Cost(seconds, max(*peaks, 0 if inherited else usage.ru_maxrss) / 1024, output)
 
 
 def _kilobytes(pid: int) -> int:

@@ -1,8 +1,9 @@
-"""sherpa-onnx with a process on each core: sherpa_peer.py NETWORK LIST OUT.npy [JOBS].
+"""sherpa-onnx with a process on each core: sherpa_peer.py NETWORK LIST OUT.npy JOBS.
 
 It embeds each file of LIST whole, as its own examples do.
 """
 
+import os
 import sys
 from functools import cache
 from multiprocessing import Pool
@@ -34,5 +35,6 @@ def embed_file(network: str, path: str) -> Any:
 if __name__ == "__main__":
     network, listing, output, jobs = sys.argv[1:]
     tasks = [(network, path) for path in Path(listing).read_text().splitlines()]
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # It logs three lines for each 8 kHz file.
     with Pool(min(int(jobs), len(tasks))) as pool:
         np.save(output, pool.starmap(embed_file, tasks, chunksize=max(1, len(tasks) // 200)))
