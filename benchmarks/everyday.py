@@ -80,7 +80,7 @@ def everyday(data: Path, work: Path) -> None:
     phone.identify("one 3 s file among 420", sentences[:1])
     strangers = by_speaker(read_corpus(CORPORA / "wide250"))
     phone.add_one("420", next(iter(strangers.values())))
-    # In a process of its own: the memory of this one would count in every later command's peak.
+    # In a process of its own, so that this one never forks with a network loaded.
     with ProcessPoolExecutor(1, get_context("fork")) as pool:
         ours, theirs = pool.submit(_calls, phone, sentences[:CALLS]).result()
     row("One call to a `Recognizer` of 420", f"{ours:.3f}", f"{theirs:.3f}", theirs / ours, "", "")
@@ -106,7 +106,7 @@ def _joined(parts: Sequence[Utterance], work: Path) -> Utterance:
 
 
 def _calls(race: Race, sentences: Sequence[Utterance]) -> list[float]:
-    """Each side's median time for one call on 3 s of samples, to objects that are loaded already."""
+    """Each side's median time for one call on 3 s of samples, once it is loaded."""
     from benchmarks.sherpa_peer import embed
 
     people = Recognizer(race.people)
