@@ -21,7 +21,7 @@ from sidtool.arrays import Array
 from sidtool.corpus.datadir import write_datadirs
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import Utterance, by_speaker
-from sidtool.download import download
+from sidtool.download import Unreachable, download
 from sidtool.models.algebra import unit
 from sidtool.report.markdown import head, row
 
@@ -69,7 +69,11 @@ class Race:
 
 
 def everyday(data: Path, work: Path) -> None:
-    if (network := networks.named(None) or download()) == networks.NONE or not CORPORA.is_dir():
+    try:
+        network = networks.named(None) or download()
+    except Unreachable:
+        network = networks.NONE
+    if network == networks.NONE or not CORPORA.is_dir():
         print("\nThe everyday path is left out: it needs the speaker network and real speech.")
         return
     columns = ("sidtool, s", "sherpa-onnx, s", "Times as fast")

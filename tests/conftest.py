@@ -32,6 +32,7 @@ def no_download(tmp_path_factory):
         patch.setenv("SIDTOOL_NETWORK", "none")
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("HF_HUB_OFFLINE", "1")
+        patch.delenv("EXP", raising=False)  # `make test` exports its own, and tests run make too.
         yield
 
 

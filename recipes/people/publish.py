@@ -37,6 +37,7 @@ def headline(tables: Path) -> dict[str, list[str]]:
     peer = [cells(tables, "everyday", f"`identify` {row}")[-1] for row in SETS.values()]
     return {
         "sidtool, with the pretrained network": cells(tables, "accuracy", "with the network"),
+        "That network alone, on sidtool's front end": cells(tables, "ablation", "The network, no"),
         "sherpa-onnx, with the same pretrained network": peer,
         "sidtool, with no download": cells(tables, "accuracy", "`--network none`"),
     } | {name: cells(tables, *place)[-1:] for name, place in CLASSIC_PEERS.items()}
@@ -44,7 +45,7 @@ def headline(tables: Path) -> dict[str, list[str]]:
 
 def draw(rates: dict[str, list[str]], path: Path) -> None:
     """The errors of the systems that were measured on every set."""
-    figure = Figure(figsize=(9, 1.9), layout="constrained")
+    figure = Figure(figsize=(9, 2.3), layout="constrained")
     systems = {name: own for name, own in rates.items() if len(own) == len(SETS)}
     panels = figure.subplots(1, len(SETS), sharey=True)
     for column, (axes, title) in enumerate(zip(panels, SETS, strict=True)):
@@ -79,9 +80,11 @@ def main(tables: Path) -> None:
     rows = [["System", *SETS], ["---"] * (len(SETS) + 1)]
     rows += [[name, *own, *[""] * (len(SETS) - len(own))] for name, own in rates.items()]
     lines = [
-        "Percent of 3 s pieces named rightly, when the speaker is known to be enrolled:\n",
+        "Percent of 3 s pieces named rightly, when the speaker is known to be enrolled. The "
+        "built-in\nmodel was fitted on other sentences of most people in `phone420`, and on "
+        "nobody in the other columns.\n",
         *(f"| {' | '.join(row)} |" for row in rows),
-        "\n![The errors of the table's first three systems, as bars](docs/errors.svg)",
+        "\n![The errors of the table's first four systems, as bars](docs/errors.svg)",
     ]
     replace_between(
         PROJECT / "README.md", "<!-- results -->", "<!-- /results -->", "\n".join(lines)

@@ -52,9 +52,9 @@ def test_one_long_and_three_short_enrollments(readers, named):
 
 def test_one_person_by_telephone_does_not_draw_the_other_callers(readers, named):
     first, *rest = drawn(readers.names, 10)
-    files = {name: readers.files(name)[:2] for name in rest}
+    files = {name: readers.files(name) for name in rest}
     files[first] = readers.files(first, "elsewhere48/phone")
-    assert named(files, readers.names[::2], "elsewhere48/phone") <= 0.15
+    assert named(files, readers.names, "elsewhere48/phone") <= 0.15
 
 
 def test_the_only_woman_does_not_draw_the_other_women(readers, named):
