@@ -83,6 +83,13 @@ class Population:
             for number, rivals in enumerate(self.rivals)
         ]
         ratios: Array = np.min([self.model.calibration.ratios(view) for view in views], axis=0)
+        # Simulated lines fit any caller less well than a real one does. So rivals who have only
+        # those may lower the ratio of someone who was enrolled by telephone, but never raise it.
+        if (odd := ~self._is_wide[people]).any() and self._is_wide.mean() >= 0.5:
+            alone = Comparisons.alone(
+                scores, band, views[0].trial_seconds, views[0].enrolled_seconds
+            )
+            ratios[:, odd] = np.minimum(ratios, self.model.calibration.ratios(alone))[:, odd]
         return ratios
 
     def short_list(self, trial: Voice, least: int = 0) -> Array:
