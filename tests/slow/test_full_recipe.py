@@ -22,7 +22,7 @@ def test_every_section_is_reported_and_a_rerun_repeats_only_what_is_stale(
 ):
     def full(*arguments, network=""):  # The tests are offline, so the default cannot be fetched.
         hub = {"SIDTOOL_NETWORK": str(network), "HF_HUB_CACHE": str(tmp_path / "hub")}
-        shell(RECIPE / "full.sh", *arguments, **hub)
+        shell(RECIPE / "full.sh", *arguments, XDG_CACHE_HOME=str(tmp_path / "cache"), **hub)
 
     tree, exp = tmp_path / "some voices", tmp_path / "an experiment"
     cli("prepare", "synthetic", "--speakers", 12, tree)
