@@ -11,7 +11,9 @@ def check_everyday(printed, system):
 
 
 def test_offline_it_shows_both_paths_and_says_that_it_had_no_network(shell, project, tmp_path):
-    offline = {"SIDTOOL_NETWORK": "", "HF_HUB_CACHE": str(tmp_path / "hub")}
+    offline = {"SIDTOOL_NETWORK": ""} | dict.fromkeys(
+        ("HF_HUB_CACHE", "XDG_CACHE_HOME"), str(tmp_path / "cache")
+    )
     printed = shell(project / "recipes/demo/run.sh", tmp_path / "my demo", **offline)
     assert "McNemar" in printed
     check_everyday(printed, "no speaker network")
