@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from sidtool.corpus.turns import Turn
     from sidtool.errors import SidtoolError
     from sidtool.recognition.answers import Candidate, Comparison, Identification, Verification
-    from sidtool.recognizer import Recognizer, compare
+    from sidtool.recognizer import Recognizer
     from sidtool.steps.cluster import Clustered, cluster
+    from sidtool.steps.compare import compare
     from sidtool.steps.diarize import diarize
     from sidtool.steps.enroll import Enrollment, enroll
 
@@ -33,8 +34,9 @@ _HOMES = {  # Each is imported when it is first used, so that `sidtool --help` s
     "corpus.turns": ("Turn",),
     "errors": ("SidtoolError",),
     "recognition.answers": ("Candidate", "Comparison", "Identification", "Verification"),
-    "recognizer": ("Recognizer", "compare"),
+    "recognizer": ("Recognizer",),
     "steps.cluster": ("Clustered", "cluster"),
+    "steps.compare": ("compare",),
     "steps.diarize": ("diarize",),
     "steps.enroll": ("Enrollment", "enroll"),
 }

@@ -1,5 +1,6 @@
 """The exceptions that bad input raises, and helpers for their messages."""
 
+import os
 from collections.abc import Sequence
 
 
@@ -12,6 +13,12 @@ class SettingError(SidtoolError):
 
     The command line shows each as its option instead: `min_f0` as --min-f0.
     """
+
+
+def describe_os_error(error: OSError) -> str:
+    """One line, with the file if the error names one."""
+    cause = os.strerror(error.errno) if error.errno else " ".join(str(error).split())
+    return f"{error.filename}: {cause}" if error.filename else cause
 
 
 def some(names: Sequence[object], limit: int = 5) -> str:

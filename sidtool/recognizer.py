@@ -1,9 +1,8 @@
 """The everyday path in Python: people loaded once, and audio in any form."""
 
-import logging
 import math
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Self
@@ -14,25 +13,21 @@ from sidtool import networks
 from sidtool.archive.base import read
 from sidtool.archive.people import PeopleArchive
 from sidtool.arrays import Array, Rows
+from sidtool.conversation import conversation_in
 from sidtool.corpus.audio import Audio
 from sidtool.corpus.names import Spellings
 from sidtool.corpus.turns import Conversation, Turn
-from sidtool.decision.threshold import Strictness
 from sidtool.errors import SettingError, SidtoolError, some
 from sidtool.features.pieces import Pieces
 from sidtool.features.vad import NoSpeechError
 from sidtool.files import StrPath
 from sidtool.parallel import one_blas_thread
 from sidtool.recognition import answers
-from sidtool.recognition.answers import Candidate, Comparison, Identification, Verification
-from sidtool.recognition.diarization import Speakers, speaker_bounds
-from sidtool.recognition.ensemble import band_of
-from sidtool.recognition.listening import enough_speech_in, heard, is_enough, listen, speech_in
-from sidtool.recognition.model import Model, built_in
-from sidtool.recognition.pairs import pair_ratios, pair_threshold
-from sidtool.sounds import Sound, load, name_in, path_in, sides_of
-
-log = logging.getLogger(__name__)
+from sidtool.recognition.answers import Candidate, Identification, Verification
+from sidtool.recognition.diarization import Speakers
+from sidtool.recognition.listening import is_enough, listen, speech_in
+from sidtool.recognition.model import Model
+from sidtool.sounds import Sound, load, name_in, path_in
 
 TOP = 3
 
@@ -258,98 +253,3 @@ class Recognizer:
                 return listen(self.population, speech, threshold, people=people, least=least)
         except NoSpeechError:
             return answers.NO_SPEECH
-
-
-def compare(
-    first: Sound,
-    second: Sound,
-    rate: int | Sequence[int] | None = None,
-    *,
-    channel: int | str | None = None,
-    false_accept: float | None = None,
-    threshold: float | None = None,
-    network: networks.Choice = None,
-    people: StrPath | None = None,
-) -> Comparison:
-    """Say whether two recordings are of one person. Nobody need be enrolled.
-
-    Args:
-        first: Audio, in any form that a `Recognizer` takes.
-        second: The same. The order does not matter.
-        rate: That of the arrays among them, in Hz; or a pair of rates.
-        channel: The channel to use, from 0, or "mix".
-        false_accept: The percentage of pairs of different people that may pass; 5 by default.
-        threshold: A log likelihood ratio to use instead of that rate.
-        network: The speaker network's file, or "none". By default it is downloaded once.
-        people: An archive whose model to use, as a network of your own needs for its calibration.
-
-    Raises:
-        SidtoolError: For any bad input, and for a recording with too little speech.
-
-    Examples:
-        >>> sidtool.compare("monday.wav", "friday.m4a").same
-        True
-    """
-    strictness, sides = Strictness().given(false_accept, threshold), (first, second)
-    rates = list(rate) if isinstance(rate, tuple | list) and len(rate) == len(sides) else [rate] * 2
-    if any(isinstance(one, np.ndarray) for one in sides):
-        rates = [
-            r if isinstance(one, np.ndarray) else None for one, r in zip(sides, rates, strict=True)
-        ]
-    sounds = [load(one, own, channel) for one, own in zip(sides, rates, strict=True)]
-    model = model_for_pairs(network, people)
-    if model.own_network and not model.trusts_network:
-        log.warning(
-            "your own network has no say, since nothing calibrates it; enroll some people with it, "
-            "and give their archive as --people"
-        )
-    with one_blas_thread:
-        speech = []
-        for given, sound in zip(sides, sounds, strict=True):
-            try:
-                speech.append(enough_speech_in(model.ensemble.segmenter, sound.samples, sound.rate))
-            except NoSpeechError as error:
-                raise SidtoolError(f"{name_in(given)}: {error}") from None
-        lower, upper = sorted(speech, key=band_of)
-        band, ensemble = band_of(lower), model.ensemble
-        one = heard(ensemble, lower, [band])[band]
-        other = heard(ensemble, upper, sorted({band, band_of(upper)}))
-        score = float(pair_ratios(model, one, other, band)[0])
-    level = strictness.level(lambda percent: pair_threshold(model, percent))
-    return Comparison(score >= level, score, level)
-
-
-def conversation_in(
-    model: Model,
-    audio: Sound,
-    rate: int | None,
-    *,
-    speakers: Speakers,
-    channel: int | str | None,
-    jobs: int | None,
-    name: Callable[[Sequence[Pieces], bool], list[str | None]] | None = None,
-    enrolled: Collection[str] = (),
-) -> Conversation:
-    """A recording's turns. `name` gives a name or None for each speaker's speech."""
-    from sidtool.recognition.diarization.naming import labelled_turns
-    from sidtool.recognition.diarization.turns import find_turns
-
-    least, most = speaker_bounds(speakers)
-    numbers, sounds = zip(*sides_of(audio, rate, channel), strict=True)
-    sides, rate, names = [one.samples for one in sounds], sounds[0].rate, None
-    with one_blas_thread:
-        found = find_turns(sides, rate, model, least=least, most=most, jobs=jobs)
-    if name is not None:
-        speech = [model.ensemble.segmenter.pieces(sides[s.side], rate, s.speech) for s in found]
-        names = name(speech, least == 1)  # A shared name would undercut a given count.
-    turns = labelled_turns(found, numbers, names, enrolled)
-    return Conversation(path_in(audio), sounds[0].seconds, turns)
-
-
-def model_for_pairs(network: networks.Choice, people: StrPath | None) -> Model:
-    """The model of an archive of `people`, or the built-in one."""
-    if people is None:
-        offline = "this comparison is made without the speaker network, and will err more"
-        return built_in(networks.for_new_work(network, offline=offline))
-    with Recognizer(people, network=network) as recognizer:
-        return recognizer.model

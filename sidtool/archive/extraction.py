@@ -7,9 +7,35 @@ import numpy as np
 from sidtool.archive.base import Config
 from sidtool.archive.features import write_features
 from sidtool.arrays import Array
-from sidtool.corpus.batch import Processed, raise_or_skip
+from sidtool.corpus.batch import Processed, map_utterances, raise_or_skip
+from sidtool.corpus.utterance import Utterance
+from sidtool.features.base import FrontEnd
 from sidtool.files import StrPath
 from sidtool.tables import Table, text
+
+
+def extract_recordings(
+    recordings: Sequence[Sequence[Utterance]],
+    output: StrPath,
+    front_end: FrontEnd,
+    config: Config,
+    *,
+    channel: str | None,
+    skip_bad: bool,
+    jobs: int | None,
+) -> None:
+    """Write what a front end that is `ready` makes of some recordings' utterances."""
+    parts = map_utterances(
+        recordings,
+        lambda _, samples, rate: front_end.of_recording(samples, rate),
+        rate=front_end.rates,
+        threads=not front_end.forks,
+        channel=channel,
+        jobs=jobs,
+        label="extract",
+        contours=True,
+    )
+    write_processed(output, config, front_end.columns(), parts, skip_bad=skip_bad)
 
 
 def write_processed(

@@ -12,11 +12,11 @@ from functools import cache
 import numpy as np
 
 from sidtool.arrays import Array, Rows, spread
-from sidtool.corpus.batch import Processed, map_utterances, raise_or_skip
+from sidtool.corpus.batch import Processed, raise_or_skip
 from sidtool.corpus.duplicates import duplicate_problems
-from sidtool.corpus.utterance import Command, Utterance, by_recording, by_speaker
+from sidtool.corpus.utterance import Command, Utterance, by_speaker
 from sidtool.errors import SidtoolError, counted, raise_all, some
-from sidtool.features.pieces import RATES
+from sidtool.hearing import hear_each
 from sidtool.recognition.listening import speech_in
 from sidtool.recognition.mistakes import UNTESTED
 from sidtool.recognition.people import BACKGROUND, is_background, recording_table
@@ -27,7 +27,7 @@ from sidtool.tables import among, take
 log = logging.getLogger(__name__)
 
 MOST_HEARD = 30  # Of one person's recordings in one run. More would add time, and little else.
-LEAST_SECONDS = 0.3  # Of speech in a recording.
+LEAST_RECORDING_SECONDS = 0.3  # Of speech in a recording.
 
 Place = tuple[str, float, float]  # The digest of a recording's samples, and a start and an end.
 
@@ -82,7 +82,8 @@ class Intake:
 
     def _hear(self, utterances: Sequence[Utterance], heard: Counter[str]) -> list[Found]:
         """Decode them all, and shelve the voices of as many as each person may have."""
-        ensemble = self.roster.old.model.ensemble
+        model = self.roster.old.model
+        ensemble = model.ensemble
         wanted = {
             one
             for name, own in by_speaker(utterances).items()
@@ -93,20 +94,13 @@ class Intake:
             if one not in wanted:
                 return None
             speech = speech_in(ensemble.segmenter, samples, rate)
-            return ensemble.enrolled_voice(speech) if speech.seconds >= LEAST_SECONDS else {}
+            is_enough = speech.seconds >= LEAST_RECORDING_SECONDS
+            return ensemble.enrolled_voice(speech) if is_enough else {}
 
         found, processed = [], list[Processed[None]]()
-        parts = map_utterances(
-            by_recording(utterances),
-            voice,
-            rate=RATES,
-            channel=self.channel,
-            jobs=self.jobs,
-            label="extract",
-            threads=bool(self.roster.old.model.fingerprint),
-            contours=True,
-        )
-        for item in (item for part in parts for item in part):
+        for item in hear_each(
+            model, utterances, voice, channel=self.channel, jobs=self.jobs, contours=True
+        ):
             one = item.utterance
             processed.append(Processed(one, problem=item.problem))
             if item.problem:

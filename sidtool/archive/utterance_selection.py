@@ -32,7 +32,12 @@ def subset_rows(features: FeatureArchive, subset: StrPath | None) -> Array:
         speakers = counted(len(set(table["speaker"])), "speaker")
         log.info("%s: %s, %s", features.path, speakers, counted(len(table["id"]), "utterance"))
         return np.arange(len(table["id"]))
-    corpus = _listed(subset)
+    return rows_of(features, listed_in(subset), subset)
+
+
+def rows_of(features: FeatureArchive, corpus: Sequence[Utterance], subset: StrPath) -> Array:
+    """The archive's rows for utterances of `subset`, whose speakers and times must agree."""
+    table = features.utterances
     rows = features.find([one.id for one in corpus], subset)
     timed = is_of_audio(table["audio"][rows]) & (features.counts[rows] > 0)
     for one, row, has_times in zip(corpus, rows.tolist(), timed, strict=True):
@@ -48,7 +53,7 @@ def subset_rows(features: FeatureArchive, subset: StrPath | None) -> Array:
     return rows
 
 
-def _listed(subset: StrPath) -> list[Utterance]:
+def listed_in(subset: StrPath) -> list[Utterance]:
     """A corpus's utterances. Imported features have no audio, so `utt2spk` alone will do."""
     utt2spk, wav_scp = (os.path.join(subset, name) for name in ("utt2spk", "wav.scp"))
     if not os.path.exists(utt2spk) or os.path.exists(wav_scp):

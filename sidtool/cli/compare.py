@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from sidtool.cli import options
-from sidtool.recognizer import compare
 from sidtool.settings import flag
+from sidtool.steps.compare import compare, compare_trials
 
 FOR_TWO, FOR_A_LIST = (
     ("false_accept", "threshold", "as_json"),
@@ -43,8 +43,6 @@ def command(paths: tuple[str, ...], trials: str | None, **given: Any) -> None:
             needs = "two recordings" if trials else "--trials"
             raise click.UsageError(f"{flag(name.removeprefix('as_'))} applies only to {needs}.")
     if trials:
-        from sidtool.steps.compare import compare_trials
-
         compare_trials(trials, paths[0], **given)
         return
     as_json, _ = given.pop("as_json"), given.pop("jobs")

@@ -14,7 +14,7 @@ import click
 from sidtool import __version__
 from sidtool.cli.config import add_config_option
 from sidtool.cli.interrupts import heeding_ctrl_c
-from sidtool.errors import SettingError, SidtoolError
+from sidtool.errors import SettingError, SidtoolError, describe_os_error
 
 COMMANDS = {  # Each is the `command` of the module of that name, imported only when it is used.
     "Everyday use": {
@@ -114,8 +114,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 128 + signal.SIGPIPE
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else " ".join(str(error).split())
-        return _fail(f"{error.filename}: {cause}" if error.filename else cause)
+        return _fail(describe_os_error(error))
     except MemoryError:
         return _fail("out of memory; try fewer --jobs, or --shard")
     finally:

@@ -1,4 +1,4 @@
-"""Finding audio in folders, and reading a folder that has one subfolder for each speaker."""
+"""Finding audio in folders, and reading one that has a subfolder or a file for each speaker."""
 
 import logging
 import os
@@ -10,7 +10,8 @@ from sidtool.corpus.datadir import is_datadir, read_labels
 from sidtool.corpus.decode import holds_audio
 from sidtool.corpus.lists import NOT_IN_NAMES, as_key
 from sidtool.corpus.utterance import Utterance
-from sidtool.errors import SidtoolError, some
+from sidtool.errors import SidtoolError, raise_all, some
+from sidtool.files import StrPath
 
 log = logging.getLogger(__name__)
 
@@ -73,9 +74,12 @@ def is_audio(path: str) -> bool:
 
 
 def read_folders(
-    root: str, problems: list[str], passed_over: Counter[str] | None = None
+    root: str, problems: list[str], passed_over: Counter[str] | None, *, allow_flat: bool
 ) -> list[Utterance]:
-    """An utterance for each audio file, named by its path below `root`."""
+    """An utterance for each audio file, named by its path below `root`.
+
+    With `allow_flat`, if no subfolder holds audio, each file is a speaker: Ann.wav, Bo.m4a.
+    """
     prefix = os.path.join(root, "")
     files: dict[str, list[str]] = {}
     loose = []
@@ -85,13 +89,17 @@ def read_folders(
             files.setdefault(speaker, []).append(path[len(prefix) :])
         else:
             loose.append(speaker)
+    if allow_flat and not files:
+        for name in loose:
+            files.setdefault(os.path.splitext(name)[0], []).append(name)
+        loose = []
     _refuse_wrong_level(root, files, loose)
     if loose:
         log.warning("%s: left out, as they are in no speaker's folder: %s", root, some(loose))
     genders, regions = read_labels(root, set(map(as_key, files)), problems)
     utterances = []
     for speaker, names in files.items():
-        if NOT_IN_NAMES.search(speaker):
+        if not speaker.strip() or NOT_IN_NAMES.search(speaker):
             problems.append(f"{prefix + speaker!r}: the name is not plain UTF-8 text; rename it")
             continue
         gender, region = genders.get(as_key(speaker), ""), regions.get(as_key(speaker), "")
@@ -100,6 +108,30 @@ def read_folders(
             for name in names
         ]
     return utterances
+
+
+def is_flat(path: StrPath) -> bool:
+    """Whether it is a folder whose speakers, if it has any, are files and not subfolders."""
+    folder = os.fspath(path)
+    if not os.path.isdir(folder) or is_datadir(folder):
+        return False
+    return not any(_is_nested(file, folder) and is_audio(file) for file in walk(folder))
+
+
+def refuse_left_out(path: StrPath) -> None:
+    """Raise if reading this folder would pass over something that may be a person."""
+    folder = os.fspath(path)
+    if not os.path.isdir(folder) or is_datadir(folder):
+        return
+    depths = {file: _is_nested(file, folder) for file in audio_under(folder)}
+    loose = [file for file, nested in depths.items() if not nested] * any(depths.values())
+    problems = [f"{file}: in no speaker's folder, though other recordings are" for file in loose]
+    problems += [f"{f}: a link that leads nowhere" for f in walk(folder) if not os.path.exists(f)]
+    raise_all(problems, "--sync would forget whoever this is; mend or remove it")
+
+
+def _is_nested(file: str, folder: str) -> bool:
+    return os.sep in os.path.relpath(file, folder)
 
 
 def _refuse_wrong_level(root: str, files: dict[str, list[str]], loose: list[str]) -> None:

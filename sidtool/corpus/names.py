@@ -1,42 +1,12 @@
-"""People's names: as the files of a flat folder give them, and as different systems spell them."""
+"""People's names, and the ways in which different systems spell them."""
 
-import os
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from sidtool.corpus.datadir import is_datadir
-from sidtool.corpus.folders import audio_under, walk
-from sidtool.corpus.lists import NOT_IN_NAMES, as_key
+from sidtool.corpus.lists import NOT_IN_NAMES
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, raise_all
-from sidtool.files import StrPath
-
-
-def read_flat(path: StrPath) -> list[Utterance]:
-    """An utterance for each of Ann.wav, Bo.m4a and so on; none if the folder is not flat."""
-    folder = os.fspath(path)
-    if not os.path.isdir(folder) or is_datadir(folder):
-        return []
-    files = {os.path.relpath(file, folder): file for file in audio_under(folder)}
-    if any(os.sep in name for name in files):
-        return []
-    return [
-        Utterance(as_key(name), checked(os.path.splitext(name)[0], file), file)
-        for name, file in files.items()
-    ]
-
-
-def refuse_left_out(path: StrPath) -> None:
-    """Raise if reading this folder would pass over something that may be a person."""
-    folder = os.fspath(path)
-    if not os.path.isdir(folder) or is_datadir(folder):
-        return
-    depths = {file: os.sep in os.path.relpath(file, folder) for file in audio_under(folder)}
-    loose = [file for file, nested in depths.items() if not nested] * any(depths.values())
-    problems = [f"{file}: in no speaker's folder, though other recordings are" for file in loose]
-    problems += [f"{f}: a link that leads nowhere" for f in walk(folder) if not os.path.exists(f)]
-    raise_all(problems, "--sync would forget whoever this is; mend or remove it")
 
 
 def checked(name: str, origin: str) -> str:

@@ -15,16 +15,28 @@ from sidtool.files import StrPath
 
 log = logging.getLogger(__name__)
 
+Paths = StrPath | Iterable[StrPath]
 
-def read_corpus(path: StrPath, *, allow_commands: bool = False) -> list[Utterance]:
-    """The utterances at `path`, sorted by id and never none. No audio is decoded."""
-    utterances, problems = scan_corpus(path, allow_commands=allow_commands)
+
+def read_corpus(
+    path: StrPath, *, allow_commands: bool = False, allow_flat: bool = False
+) -> list[Utterance]:
+    """The utterances at `path`, sorted by id and never none. No audio is decoded.
+
+    With `allow_flat`, a folder may have a file for each speaker. That is not the default, since
+    one speaker's own folder looks the same, and a step that trains on it would split that speaker.
+    """
+    utterances, problems = scan_corpus(path, allow_commands=allow_commands, allow_flat=allow_flat)
     raise_for_lists(problems)
     return utterances
 
 
 def scan_corpus(
-    path: StrPath, *, allow_commands: bool = False, passed_over: Counter[str] | None = None
+    path: StrPath,
+    *,
+    allow_commands: bool = False,
+    allow_flat: bool = False,
+    passed_over: Counter[str] | None = None,
 ) -> tuple[list[Utterance], list[str]]:
     """The utterances that can be made out, and a message for each problem of the lists.
 
@@ -41,7 +53,7 @@ def scan_corpus(
     if is_datadir(folder):
         utterances = read_datadir(folder, problems, allow_commands=allow_commands)
     else:
-        utterances = read_folders(folder, problems, passed_over)
+        utterances = read_folders(folder, problems, passed_over, allow_flat=allow_flat)
     if not utterances and not problems:
         raise SidtoolError(
             f"{folder}: no audio found, the corpus is empty; list audio in wav.scp and utt2spk, "
@@ -61,6 +73,11 @@ def describe(utterances: list[Utterance]) -> str:
     if counts["file"] != len(utterances):
         counts["utterance"] = len(utterances)
     return ", ".join(counted(count, noun) for noun, count in counts.items())
+
+
+def each_path(given: Iterable[Paths]) -> list[StrPath]:
+    """The paths among arguments that are each a path or a list of them."""
+    return [p for one in given for p in ([one] if isinstance(one, str | os.PathLike) else one)]
 
 
 def find_audio(paths: Iterable[StrPath]) -> list[str]:

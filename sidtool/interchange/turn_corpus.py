@@ -15,7 +15,7 @@ from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath
 from sidtool.interchange.rttm import read_rttm
 
-LEAST_SECONDS = 1.0  # A shorter turn is the likeliest to be somebody else's.
+LEAST_TURN_SECONDS = 1.0  # A shorter turn is the likeliest to be somebody else's.
 _LABEL = re.compile(r"(speaker|spk|unknown)?[ _-]?[0-9]+", re.IGNORECASE)
 
 
@@ -62,7 +62,7 @@ def named_speech(turns: Sequence[Utterance], names: Mapping[str, str]) -> list[U
             )
         if not own:
             raise SidtoolError(f"{origin}: {label} never talks alone, so cannot be enrolled")
-        long = [one for one in own if (one.end or 0) - one.start >= LEAST_SECONDS]
+        long = [one for one in own if (one.end or 0) - one.start >= LEAST_TURN_SECONDS]
         chosen += [replace(one, speaker=checked(name, name)) for one in long or own]
     return chosen
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sidtool import networks
+from sidtool.arguments import public
 from sidtool.arrays import Rows
 from sidtool.corpus.batch import map_utterances, raise_unless_skipped
 from sidtool.corpus.datadir import refuse_to_replace, write_datadirs
 from sidtool.corpus.lists import as_key
-from sidtool.corpus.reader import find_audio
+from sidtool.corpus.reader import Paths, each_path, find_audio
 from sidtool.corpus.sources import STDIN
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SettingError, counted
@@ -37,8 +38,9 @@ class Clustered:
     problem: str | None = None
 
 
+@public
 def cluster(
-    *audio: StrPath | Iterable[StrPath],
+    *audio: Paths,
     data: StrPath | None = None,
     strictness: float = 0.0,
     network: networks.Choice = None,
@@ -67,7 +69,7 @@ def cluster(
         >>> [one.cluster for one in sidtool.cluster("calls/")]
         [1, 2, 1, 3]
     """
-    paths = [p for one in audio for p in ([one] if isinstance(one, str | os.PathLike) else one)]
+    paths = each_path(audio)
     chosen = None if channel is None else str(channel)
     found = grouped(
         paths, data=data, strictness=strictness, network=network, channel=chosen, jobs=jobs

@@ -1,4 +1,4 @@
-"""From a list of pairs of recordings to a score archive. Nothing is learned from any of them."""
+"""Whether two recordings are of one person, for one pair or a list. Nothing is learned."""
 
 import logging
 import os
@@ -11,24 +11,29 @@ from sidtool import networks
 from sidtool.archive.base import refuse_to_destroy
 from sidtool.archive.description import Command, ScoreDescription
 from sidtool.archive.pair_scores import write_pair_scores
+from sidtool.arguments import public
 from sidtool.arrays import Array, Rows, blocks
-from sidtool.corpus.batch import map_utterances, raise_unless_skipped
+from sidtool.corpus.batch import raise_unless_skipped
 from sidtool.corpus.pairs import read_pairs
-from sidtool.corpus.utterance import Utterance, by_recording
+from sidtool.corpus.utterance import Utterance
 from sidtool.decision.ranking import Coverage
+from sidtool.decision.threshold import Strictness
 from sidtool.errors import SidtoolError
-from sidtool.features.pieces import RATES
+from sidtool.features.vad import NoSpeechError
 from sidtool.files import StrPath, refuse_input_as_output
+from sidtool.hearing import hear_each
 from sidtool.models.algebra import unit
 from sidtool.models.base import ScoreType
-from sidtool.parallel import ordered_map
+from sidtool.parallel import one_blas_thread, ordered_map
+from sidtool.recognition.answers import Comparison
 from sidtool.recognition.ensemble import band_of
 from sidtool.recognition.listening import enough_speech_in, heard
-from sidtool.recognition.model import Model
-from sidtool.recognition.pairs import pair_ratios
+from sidtool.recognition.model import Model, built_in
+from sidtool.recognition.pairs import pair_ratios, pair_threshold
 from sidtool.recognition.roster import Shelf
 from sidtool.recognition.summaries import Band, Summaries, Voice
-from sidtool.recognizer import model_for_pairs
+from sidtool.recognizer import Recognizer
+from sidtool.sounds import Sound, load, name_in
 from sidtool.tables import positions, text
 
 log = logging.getLogger(__name__)
@@ -36,6 +41,67 @@ log = logging.getLogger(__name__)
 PAIR_BLOCK = 128
 
 
+@public
+def compare(
+    first: Sound,
+    second: Sound,
+    rate: int | Sequence[int] | None = None,
+    *,
+    channel: int | str | None = None,
+    false_accept: float | None = None,
+    threshold: float | None = None,
+    network: networks.Choice = None,
+    people: StrPath | None = None,
+) -> Comparison:
+    """Say whether two recordings are of one person. Nobody need be enrolled.
+
+    Args:
+        first: Audio, in any form that a `Recognizer` takes.
+        second: The same. The order does not matter.
+        rate: That of the arrays among them, in Hz; or a pair of rates.
+        channel: The channel to use, from 0, or "mix".
+        false_accept: The percentage of pairs of different people that may pass; 5 by default.
+        threshold: A log likelihood ratio to use instead of that rate.
+        network: The speaker network's file, or "none". By default it is downloaded once.
+        people: An archive whose model to use, as a network of your own needs for its calibration.
+
+    Raises:
+        SidtoolError: For any bad input, and for a recording with too little speech.
+
+    Examples:
+        >>> sidtool.compare("monday.wav", "friday.m4a").same
+        True
+    """
+    strictness, sides = Strictness().given(false_accept, threshold), (first, second)
+    rates = list(rate) if isinstance(rate, tuple | list) and len(rate) == len(sides) else [rate] * 2
+    if any(isinstance(one, np.ndarray) for one in sides):
+        rates = [
+            r if isinstance(one, np.ndarray) else None for one, r in zip(sides, rates, strict=True)
+        ]
+    sounds = [load(one, own, channel) for one, own in zip(sides, rates, strict=True)]
+    model = _model_of(network, people)
+    if model.own_network and not model.trusts_network:
+        log.warning(
+            "your own network has no say, since nothing calibrates it; enroll some people with it, "
+            "and give their archive as --people"
+        )
+    with one_blas_thread:
+        speech = []
+        for given, sound in zip(sides, sounds, strict=True):
+            try:
+                speech.append(enough_speech_in(model.ensemble.segmenter, sound.samples, sound.rate))
+            except NoSpeechError as error:
+                raise SidtoolError(f"{name_in(given)}: {error}") from None
+        lower, upper = sorted(speech, key=band_of)
+        band, ensemble = band_of(lower), model.ensemble
+        one = heard(ensemble, lower, [band])[band]
+        other = heard(ensemble, upper, sorted({band, band_of(upper)}))
+        score = float(pair_ratios(model, one, other, band)[0])
+    level = strictness.level(lambda percent: pair_threshold(model, percent))
+    return Comparison(score >= level, score, level)
+
+
+@public
 def compare_trials(
     trials: StrPath,
     output: StrPath,
@@ -56,7 +122,7 @@ def compare_trials(
     refuse_input_as_output(output, [trials, people])
     refuse_to_destroy(output, "scores")
     pairs, recordings = read_pairs(trials, root, allow_commands=allow_commands)
-    model, names = model_for_pairs(network, people), text(recordings)
+    model, names = _model_of(network, people), text(recordings)
     plain = model.own_network and not model.trusts_network
     if plain:
         log.warning("nothing calibrates your own network, so the scores are its plain cosines")
@@ -108,6 +174,15 @@ def compare_trials(
     )
 
 
+def _model_of(network: networks.Choice, people: StrPath | None) -> Model:
+    """The model of an archive of `people`, or the built-in one."""
+    if people is None:
+        offline = "this comparison is made without the speaker network, and will err more"
+        return built_in(networks.for_new_work(network, offline=offline))
+    with Recognizer(people, network=network) as recognizer:
+        return recognizer.model
+
+
 class _Hearing:
     """`slots` (recordings, bands) says where each one's summary is on the `shelf`, or -1."""
 
@@ -126,16 +201,7 @@ class _Hearing:
             speech = enough_speech_in(ensemble.segmenter, samples, rate)
             return heard(ensemble, speech, [band_of(speech) if band is None else band])
 
-        parts = map_utterances(
-            by_recording(chosen),
-            hear,
-            rate=RATES,
-            channel=self.channel,
-            jobs=self.jobs,
-            label="extract",
-            threads=bool(self.model.fingerprint),
-        )
-        for item in (item for some in parts for item in some):
+        for item in hear_each(self.model, chosen, hear, channel=self.channel, jobs=self.jobs):
             problems.append(item.problem)
             if item.result:
                 self.slots[chosen[item.utterance], max(item.result)] = self.shelf.add(item.result)

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from sidtool.archive.crossvalidation import FOLDS, cross_validate
+from sidtool.arguments import public
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import BackEnd
 from sidtool.models.gmm import Gmm
 
 
+@public
 def crossval(
     features: StrPath,
     output: StrPath,

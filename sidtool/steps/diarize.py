@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import TextIO
 
 from sidtool import networks
+from sidtool.arguments import public
+from sidtool.conversation import conversation_in
 from sidtool.corpus.batch import raise_unless_skipped
 from sidtool.corpus.channels import check_channel
-from sidtool.corpus.reader import find_audio
+from sidtool.corpus.reader import Paths, each_path, find_audio
 from sidtool.corpus.turns import Conversation, Turn
 from sidtool.errors import SettingError, SidtoolError, raise_all, some
 from sidtool.files import StrPath, refuse_input_as_output, text_file
@@ -22,7 +24,7 @@ from sidtool.interchange.turn_formats import TURN_FORMATS, TurnFormat
 from sidtool.parallel import ordered_map
 from sidtool.recognition.diarization import Speakers, speaker_bounds
 from sidtool.recognition.model import built_in
-from sidtool.recognizer import Recognizer, conversation_in
+from sidtool.recognizer import Recognizer
 from sidtool.report.conversations import as_table, require_picture_name, write_timeline
 from sidtool.sounds import Sound
 
@@ -32,6 +34,7 @@ LATE_SECONDS = 30.0  # Whisper works on windows this long, so its last time may 
 _OFFLINE = "the speakers are told apart without the speaker network, with more errors"
 
 
+@public
 def diarize(
     audio: Sound,
     rate: int | None = None,
@@ -71,8 +74,9 @@ def diarize(
         return list(listen(audio, rate, speakers=speakers, channel=channel, jobs=jobs).turns)
 
 
+@public
 def diarize_files(
-    *audio: StrPath,
+    *audio: Paths,
     output: StrPath = "-",
     format: str | None = None,
     transcript: StrPath | None = None,
@@ -92,7 +96,7 @@ def diarize_files(
     `format` is one of `FORMATS`, by default the one that the output's name suggests. A `transcript`
     is written instead, with its speakers. An unusable file is an error after the rest are written.
     """
-    paths = find_audio(audio)
+    paths = find_audio(each_path(audio))
     check_channel(channel)
     speaker_bounds(speakers)
     kind = _format_of(output, format) if transcript is None else _of_transcript(transcript, format)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from sidtool.archive.base import FORMAT_VERSION, create
 from sidtool.archive.intake import Intake, Place, places_of
 from sidtool.archive.locking import sole_writer, version_of
 from sidtool.archive.people import PeopleArchive, config_of, store_people
+from sidtool.arguments import public
 from sidtool.corpus.audio import read_audio
-from sidtool.corpus.names import Spellings, checked, read_flat, refuse_left_out
-from sidtool.corpus.reader import describe, read_corpus
+from sidtool.corpus.folders import is_flat, refuse_left_out
+from sidtool.corpus.names import Spellings, checked
+from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import Utterance, by_speaker
 from sidtool.decision.threshold import Strictness
-from sidtool.errors import SettingError, SidtoolError, raise_all, some
+from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath, refuse_read_only
 from sidtool.interchange.rttm import is_rttm_file
 from sidtool.interchange.turn_corpus import named_speech, read_turn_corpus
@@ -34,7 +37,7 @@ from sidtool.tables import among
 
 log = logging.getLogger(__name__)
 
-LEAST_SECONDS = 1.0  # Of a person's speech.
+LEAST_PERSON_SECONDS = 1.0  # Of a person's speech.
 _HANDLE = re.compile("[0-9a-f]{12}")
 _OFFLINE = "this archive is made without the speaker network, and will err more"
 
@@ -68,6 +71,7 @@ class Enrollment:
     network: bool = False
 
 
+@public
 def enroll(
     data: StrPath | None,
     people: StrPath,
@@ -116,20 +120,17 @@ def enroll(
     Strictness().given(false_accept, threshold)
     if sync and data is None:
         raise SidtoolError("--sync needs the corpus that the archive is to match")
-    if isinstance(remove, str) or isinstance(drop, str | os.PathLike):
-        raise SettingError("`remove` and `drop` take lists, even of one")
     if sync and data is not None:
         refuse_left_out(data)
-    flat = [] if data is None else read_flat(data)
-    if flat:
-        log.info("%s: %s", data, describe(flat))
+    read = partial(read_corpus, allow_commands=allow_commands, allow_flat=True)
+    flat = data is not None and is_flat(data)
     if data is not None and is_rttm_file(data):
         corpus = named_speech(read_turn_corpus(data, audio), speakers or {})
     elif audio or speakers:
         raise SidtoolError("--speaker is for the turns of an RTTM file; give that file first")
     else:
-        corpus = flat or ([] if data is None else read_corpus(data, allow_commands=allow_commands))
-    others = [] if background is None else read_corpus(background, allow_commands=allow_commands)
+        corpus = [] if data is None else read(data)
+    others = [] if background is None else read(background)
     with sole_writer(people), one_blas_thread, ExitStack() as stack:
         version, archive = version_of(people), None
         if version or data is None:
@@ -251,12 +252,12 @@ def _label(roster: Roster, corpus: Sequence[Utterance]) -> None:
 def _require_speech(path: StrPath, roster: Roster, newcomers: set[str], skip_bad: bool) -> None:
     """Raise for new people who have too little speech, and if nobody would be left."""
     seconds = roster.seconds(newcomers)
-    short = sorted(name for name in newcomers if seconds[name] < LEAST_SECONDS)
+    short = sorted(name for name in newcomers if seconds[name] < LEAST_PERSON_SECONDS)
     if not skip_bad:
         raise_all(
             [
-                f"speaker {name} has {seconds[name]:.2g} s of speech, but {LEAST_SECONDS:g} s is "
-                "the least; give more or leave them out"
+                f"speaker {name} has {seconds[name]:.2g} s of speech, but "
+                f"{LEAST_PERSON_SECONDS:g} s is the least; give more or leave them out"
                 for name in short
             ],
             "--skip-bad goes on without",

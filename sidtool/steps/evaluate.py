@@ -10,6 +10,7 @@ from typing import Any
 
 from sidtool.archive.scores import ScoreArchive
 from sidtool.archive.systems import system_of
+from sidtool.arguments import public
 from sidtool.errors import SidtoolError, counted
 from sidtool.evaluation.summary import Figures, Measures, summarise
 from sidtool.files import StrPath, refuse_input_as_output
@@ -19,6 +20,7 @@ from sidtool.report.page import require_page_name, write_report
 log = logging.getLogger(__name__)
 
 
+@public
 def evaluate(
     *scores: StrPath,
     names: Sequence[str] | None = None,

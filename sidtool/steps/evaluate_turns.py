@@ -4,6 +4,7 @@ import logging
 import math
 from typing import Any
 
+from sidtool.arguments import public
 from sidtool.errors import SidtoolError, some
 from sidtool.evaluation.diarization import COLLAR, TurnErrors, turn_errors
 from sidtool.files import StrPath
@@ -12,6 +13,7 @@ from sidtool.interchange.rttm import read_rttm
 log = logging.getLogger(__name__)
 
 
+@public
 def evaluate_turns(
     reference: StrPath, hypothesis: StrPath, *, collar: float = COLLAR, overlap: bool = False
 ) -> dict[str, Any]:

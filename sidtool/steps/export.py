@@ -3,6 +3,7 @@
 import os
 
 from sidtool.archive.base import kind_of
+from sidtool.arguments import public
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.interchange.export_features import FEATURE_FORMATS, export_features
@@ -11,6 +12,7 @@ from sidtool.interchange.export_scores import SCORE_FORMATS, export_scores
 FORMATS = tuple(dict.fromkeys(FEATURE_FORMATS + SCORE_FORMATS))
 
 
+@public
 def export(
     archive: StrPath,
     output: StrPath,

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from sidtool.archive.extraction import write_processed
+from sidtool.archive.extraction import extract_recordings
 from sidtool.archive.shards import Shard
+from sidtool.arguments import public
 from sidtool.corpus.audio import read_audio
-from sidtool.corpus.batch import map_utterances
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import Utterance, by_recording
 from sidtool.errors import SidtoolError
@@ -16,6 +16,7 @@ from sidtool.features.base import FrontEnd
 from sidtool.files import StrPath
 
 
+@public
 def extract(
     data: StrPath,
     output: StrPath,
@@ -41,17 +42,9 @@ def extract(
     if shard:
         config = shard.mark(config, [(u.id, u.speaker, u.source, u.start, u.end) for u in corpus])
         recordings = recordings[shard.cut(len(recordings), "recordings")]
-    parts = map_utterances(
-        recordings,
-        lambda _, samples, rate: front_end.of_recording(samples, rate),
-        rate=front_end.rates,
-        threads=not front_end.forks,
-        channel=channel,
-        jobs=jobs,
-        label="extract",
-        contours=True,
+    extract_recordings(
+        recordings, output, front_end, config, channel=channel, skip_bad=skip_bad, jobs=jobs
     )
-    write_processed(output, config, front_end.columns(), parts, skip_bad=skip_bad)
 
 
 def _first_rate(recordings: Sequence[Sequence[Utterance]]) -> int | None:

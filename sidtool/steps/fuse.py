@@ -13,6 +13,7 @@ from sidtool.archive.description import Command, ScoreDescription
 from sidtool.archive.kinds import open_any
 from sidtool.archive.score_checks import require_development, require_values
 from sidtool.archive.scores import BLOCK_SCORES, ScoreArchive, write_scores
+from sidtool.arguments import public
 from sidtool.arrays import Array, blocks, offsets_of
 from sidtool.decision.fusion import Weighting, common_scores, learn_weighting, ranked
 from sidtool.decision.ranking import Ranking
@@ -26,6 +27,7 @@ IMPOSTOR_SCORES = 500_000  # Of a larger development set, an even sample is used
 FEWEST_TRIALS = 10  # Of each kind.
 
 
+@public
 def fuse(
     scores: Sequence[StrPath],
     output: StrPath,

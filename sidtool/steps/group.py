@@ -14,6 +14,7 @@ from sidtool.archive.scores import write_scores
 from sidtool.archive.scoring import TASK_SCORES
 from sidtool.archive.training import enrollment
 from sidtool.archive.utterance_selection import Selection
+from sidtool.arguments import public
 from sidtool.arrays import Array, blocks
 from sidtool.decision.clusters import Clusters
 from sidtool.decision.detectors import Dialect
@@ -30,6 +31,7 @@ GROUPING_UTTERANCE = 1  # Perfect mode groups each speaker by utterance 1, as th
 TASK_VECTORS = 1 << 16
 
 
+@public
 def group(
     enroll_features: StrPath,
     features: StrPath,

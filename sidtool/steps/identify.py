@@ -8,16 +8,17 @@ from functools import partial
 from itertools import pairwise
 
 from sidtool import networks
+from sidtool.arguments import public
 from sidtool.arrays import Rows
-from sidtool.corpus.batch import map_utterances, raise_unless_skipped
+from sidtool.corpus.batch import raise_unless_skipped
 from sidtool.corpus.datadir import is_datadir, read_unlabelled
-from sidtool.corpus.reader import find_audio
+from sidtool.corpus.reader import Paths, each_path, find_audio
 from sidtool.corpus.spool import part
-from sidtool.corpus.utterance import Utterance, by_recording
+from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SettingError
-from sidtool.features.pieces import RATES
 from sidtool.features.vad import NoSpeechError
 from sidtool.files import StrPath
+from sidtool.hearing import hear_each
 from sidtool.interchange.rttm import is_rttm_file
 from sidtool.interchange.turn_corpus import read_turn_corpus
 from sidtool.recognition.answers import NO_SPEECH, UNUSABLE, Identification
@@ -26,9 +27,10 @@ from sidtool.recognizer import TOP, Recognizer
 SHORTEST_WINDOW = 1.0  # Seconds.
 
 
+@public
 def identify(
     people: StrPath,
-    *audio: StrPath,
+    *audio: Paths,
     closed_set: bool = False,
     false_accept: float | None = None,
     threshold: float | None = None,
@@ -40,7 +42,7 @@ def identify(
     skip_bad: bool = False,
     jobs: int | None = None,
 ) -> list[Identification]:
-    """An answer for each file in `audio` (files or folders), or for each `window` seconds of it.
+    """An answer for each file in `audio` (files, folders or lists), or each `window` seconds.
 
     With an RTTM file or a Kaldi data directory among `audio`, the answers are for its turns.
     The other options are those of `Recognizer` and its `identify`. With `skip_bad`, an unusable
@@ -51,7 +53,7 @@ def identify(
             closed_set=closed_set, false_accept=false_accept, threshold=threshold
         )
         hear = partial(answers, channel=channel, allow_commands=allow_commands, jobs=jobs)
-        found = list(hear(known, audio, level, window=window, top=top))
+        found = list(hear(known, each_path(audio), level, window=window, top=top))
     raise_unless_skipped([one.problem for one in found], skip_bad=skip_bad)
     return found
 
@@ -88,16 +90,9 @@ def answers(
             found.append(replace(answer, path=one.source, **times))  # type: ignore[arg-type]
         return found
 
-    parts = map_utterances(
-        by_recording(utterances),
-        hear,
-        rate=RATES,
-        channel=channel,
-        jobs=jobs,
-        label="identify",
-        threads=bool(people.model.fingerprint),
-    )
-    for item in (item for some in parts for item in some):
+    for item in hear_each(
+        people.model, utterances, hear, channel=channel, jobs=jobs, label="identify"
+    ):
         unusable = Identification(item.utterance.source, reason=UNUSABLE, problem=item.problem)
         given = item.utterance
         for answer in item.result or [replace(unusable, start=given.start, end=given.end or 0.0)]:

@@ -14,6 +14,7 @@ import numpy as np
 
 from sidtool.archive.extraction import write_processed
 from sidtool.archive.features import IMPORTED
+from sidtool.arguments import public
 from sidtool.arrays import Array, runs
 from sidtool.corpus.batch import Processed
 from sidtool.corpus.datadir import read_speakers
@@ -40,6 +41,7 @@ _SPECIFIER = re.compile(r"(?:(ark|scp)(?:,[a-z]+)*:)?(.*)", re.DOTALL)  # As in 
 _SCORE_LINE = re.compile(rb"\s*(?:[^\s\0[]+[ \t]+){2}[-+]?\.?[0-9][^\0[]*?(?:[\r\n]|$)")
 
 
+@public
 def import_any(
     source: StrPath,
     output: StrPath,
@@ -69,6 +71,7 @@ def _is_score_list(path: StrPath) -> bool:
         return bool(_SCORE_LINE.match(file.read(1 << 14)))
 
 
+@public
 def import_features(
     source: StrPath,
     output: StrPath,

@@ -6,9 +6,11 @@ from sidtool.archive.base import read
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.kinds import open_any
 from sidtool.archive.models import ModelArchive
+from sidtool.arguments import public
 from sidtool.files import StrPath
 
 
+@public
 def info(path: StrPath) -> dict[str, Any]:
     """The archive's kind, versions, sizes and configuration; for models, who is enrolled."""
     with open_any(path) as archive:

@@ -9,12 +9,13 @@ import numpy as np
 
 from sidtool.archive.base import Archive, Config, copy_rows, create, kind_of, read, write
 from sidtool.archive.kinds import open_any
+from sidtool.arguments import public
 from sidtool.arrays import Array, offsets_of
 from sidtool.corpus.duplicates import duplicate_problems
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath, refuse_input_as_output
-from sidtool.tables import Table, concatenate
+from sidtool.tables import Table, concatenate, positions, text
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ LAYOUTS = {
 }
 
 
+@public
 def merge(shards: Sequence[StrPath], output: StrPath) -> None:
     """Join all the shards, given in any order, of one `extract`, `train` or `score`."""
     refuse_input_as_output(output, shards)
@@ -59,6 +61,8 @@ def merge(shards: Sequence[StrPath], output: StrPath) -> None:
         joined = {name: concatenate(parts) for name, parts in tables.items()}
         if kind == "features":
             _check_corpus(joined["utterances"])
+        elif kind == "scores":
+            _check_corpus(_tested(joined["trials"], joined["utterances"], config["features"]))
         write(file, "offsets", offsets_of(np.concatenate(counts)))
         for name, table in joined.items():
             write(file, name, table)
@@ -70,6 +74,7 @@ def _in_order(paths: Sequence[StrPath]) -> tuple[list[StrPath], Config]:
         raise SidtoolError("no shards to merge; give every shard, and then the output")
     found: dict[int, StrPath] = {}
     job: Config = {}
+    overlap = 0
     for path in paths:
         with open_any(path) as shard:
             config = shard.config
@@ -90,6 +95,7 @@ def _in_order(paths: Sequence[StrPath]) -> tuple[list[StrPath], Config]:
                 f"{mark['count']}; give each shard once"
             )
         found[mark["index"]] = path
+        overlap += mark.get("overlap", 0)
     count = mark["count"]
     if len(found) < count:
         missing = [
@@ -99,6 +105,8 @@ def _in_order(paths: Sequence[StrPath]) -> tuple[list[StrPath], Config]:
             f"{paths[0]}: {count - len(found)} of its job's {count} shards missing, from "
             f"{some(missing)}; make those with --shard, and give the output last"
         )
+    if overlap:
+        config["overlap"] = max(config["overlap"], overlap)
     return [found[index] for index in sorted(found)], config
 
 
@@ -124,6 +132,16 @@ def _require_same(
                 f"{path} and {first} differ in {name}, which all shards must share; make them "
                 "from the same inputs, on machines of one type"
             )
+
+
+def _tested(trials: Table, utterances: Table, source: str) -> Table:
+    """A score archive's utterances as a feature archive has them, all from one `source`."""
+    unusable = f"{source}: all its audio was skipped"
+    return utterances | {
+        "speaker": trials["speaker"][positions(trials["id"], utterances["trial"])],
+        "source": text([source] * len(utterances["id"])),
+        "problem": text("" if audio else unusable for audio in utterances["audio"]),
+    }
 
 
 def _check_corpus(table: Table) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from sidtool.archive.description import Command, ScoreDescription
 from sidtool.archive.score_checks import require_development, require_values
 from sidtool.archive.scores import ScoreArchive, write_scores
+from sidtool.arguments import public
 from sidtool.arrays import Array
 from sidtool.decision.fusion import ranked
 from sidtool.decision.normalisation import FEWEST_SCORES, Cohort
@@ -21,6 +22,7 @@ from sidtool.models.base import ScoreType
 from sidtool.tables import positions
 
 
+@public
 def normalise(
     scores: StrPath,
     output: StrPath,

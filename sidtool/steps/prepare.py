@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from sidtool.arguments import public
 from sidtool.corpus.datadir import write_datadirs
 from sidtool.corpus.librispeech import read_librispeech
 from sidtool.corpus.ntimit import MAX_SPEAKERS, SENTENCE_NAMES, SENTENCES, read_tree
@@ -20,6 +21,7 @@ from sidtool.parallel import ordered_map
 log = logging.getLogger(__name__)
 
 
+@public
 def prepare_ntimit(
     root: StrPath, out: StrPath, *, test_sentences: Sequence[int] = (8, 9), skip_bad: bool = False
 ) -> None:
@@ -54,6 +56,7 @@ def prepare_ntimit(
         log.info("%s: %s", Path(out, name), describe(utterances))
 
 
+@public
 def prepare_librispeech(root: StrPath, out: StrPath) -> None:
     """Write the data directory `out`: ten segments of 3 s from each reader under `root`."""
     utterances = read_librispeech(os.fspath(root))
@@ -61,6 +64,7 @@ def prepare_librispeech(root: StrPath, out: StrPath) -> None:
     log.info("%s: %s", out, describe(utterances))
 
 
+@public
 def prepare_synthetic(
     out: StrPath, *, speakers: int = 60, seed: int = 0, jobs: int | None = None
 ) -> None:

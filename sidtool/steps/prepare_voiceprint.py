@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from sidtool.archive.checks import overlapping
+from sidtool.arguments import public
 from sidtool.arrays import Array
 from sidtool.corpus.batch import Processed, map_utterances, problems_of
 from sidtool.corpus.datadir import fill_datadir, refuse_output_among_speakers
@@ -32,6 +33,7 @@ LEAST_SHARE = 0.95  # Of the speech wanted: cutting and coding may have lost a l
 GENDER_AND_NUMBER = re.compile(r"[fm][0-9]+")
 
 
+@public
 def prepare_voiceprint(
     corpus: StrPath, out: StrPath, *, rate: int = 8000, jobs: int | None = None
 ) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from sidtool.arguments import public
 from sidtool.errors import SidtoolError
 from sidtool.evaluation.summary import Measures, describe, summarise
 from sidtool.files import StrPath, refuse_input_as_output
@@ -29,6 +30,7 @@ EVERY = "*"
 Drawn = tuple[list[Sheet], Panel | None]
 
 
+@public
 def report(
     description: StrPath,
     folder: StrPath,

@@ -23,6 +23,7 @@ from sidtool.archive.short_lists import enrolled_rows
 from sidtool.archive.systems import system_of
 from sidtool.archive.training import enrollment, fit_speakers, training_config
 from sidtool.archive.utterance_selection import Selection, subset_rows
+from sidtool.arguments import public
 from sidtool.arrays import Array
 from sidtool.decision.nbest import close_calls, reorder
 from sidtool.decision.ranking import Ranking, search
@@ -37,6 +38,7 @@ log = logging.getLogger(__name__)
 DELTA = 30.0  # The thesis's choice (Table 5.5).
 
 
+@public
 def rescore(
     scores: StrPath,
     second: StrPath,

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from sidtool import networks
 from sidtool.archive.base import Config
@@ -19,12 +18,12 @@ from sidtool.archive.scoring import rank_in_parts
 from sidtool.archive.shards import Shard
 from sidtool.archive.short_lists import candidates_in, listed_trials
 from sidtool.archive.utterance_selection import Selection
+from sidtool.arguments import public
 from sidtool.arrays import Array
 from sidtool.corpus.folders import AUDIO_SUFFIXES
 from sidtool.decision.pruning import Pruner
 from sidtool.decision.ranking import Coverage, Ranking, search
 from sidtool.errors import SidtoolError
-from sidtool.features import FRONT_ENDS
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import Scorer, Speech
 from sidtool.models.likelihood import Likelihoods
@@ -34,6 +33,7 @@ ShortLists = Callable[[range, Sequence[Speech]], Sequence[Array] | None]
 """Gives the speakers to search for some trials, from their numbers or their speech."""
 
 
+@public
 def score(
     models: StrPath,
     features: StrPath,
@@ -75,29 +75,24 @@ def score(
             models=enrolled.config | {"path": enrolled.path, "columns": enrolled.columns},
         )
         notes: Config = {"features": os.fspath(features), "subset": subset and os.fspath(subset)}
-        scorer, columns = None, enrolled.columns
+        corpus, by = None, "speaker" if pool else "id"
         if os.path.isdir(features) and enrolled.config["front_end"]["name"] != IMPORTED:
-            extracted = f"{stack.enter_context(TemporaryDirectory())}/features.h5"
-            reading = {"channel": channel, "allow_commands": allow_commands, "skip_bad": skip_bad}
-            scorer = _extract(enrolled, features, extracted, network, pool, jobs=jobs, **reading)
-            archive = stack.enter_context(FeatureArchive(extracted))
-            archive.path = os.fspath(features)  # What messages call it.
+            from sidtool.archive.corpus_trials import CorpusTrials  # Slow to import.
+
+            folder = stack.enter_context(TemporaryDirectory())
+            corpus = CorpusTrials(features, folder, allow_commands=allow_commands)
+            tests = Selection.of(stack.enter_context(corpus.unheard()), subset, by=by)
         elif os.fspath(features).lower().endswith(AUDIO_SUFFIXES):
             raise SidtoolError(
                 f"{features}: a recording, where features or a corpus are needed; to name the "
                 "speaker of one file, use `sidtool enroll` and `sidtool identify`"
             )
-        elif channel or skip_bad:
+        elif channel is not None or skip_bad:
             raise SidtoolError(f"{features}: not audio; give --channel and --skip-bad to `extract`")
         else:
-            archive = stack.enter_context(FeatureArchive(features))
-        if scorer is None:
-            scorer = enrolled.scorer()
+            archive, scorer = stack.enter_context(FeatureArchive(features)), enrolled.scorer()
             require_same_front_end(enrolled, archive)
-        else:
-            columns = archive.columns
-        by = "speaker" if pool else "id"
-        tests = Selection.of(archive, subset, by=by, columns=columns)
+            tests = Selection.of(archive, subset, by=by, columns=enrolled.columns)
         short_lists: ShortLists | None = None
         listed: list[Array] = []
         labels: Table = {}
@@ -108,22 +103,16 @@ def score(
             short_lists = lambda some, _: listed[some.start : some.stop]  # noqa: E731
             about = replace(about, coverage=Coverage.TRIAL_LIST, contradicted=contradicted)
             notes["trials"] = os.fspath(trials)
-        overlap = count_overlap(
-            enrolled.sources, tests.sources(), origin=enrolled.path, allow=allow_overlap
-        )
         if groups is not None:
             first = stack.enter_context(ScoreArchive(groups))
             short_lists = candidates_in(first, tests, enrolled)
-            overlap = max(overlap, first.description.overlap)
             about = replace(
                 about,
                 coverage=Coverage.SHORT_LIST,
                 oracle=first.description.oracle,
+                overlap=first.description.overlap,
                 groups=first.description,
             )
-        if prune:
-            short_lists = _pruned(scorer, enrolled, max(2, top or 0))
-            about = replace(about, coverage=Coverage.SHORT_LIST, pruned=True)
         share = slice(0, len(tests))
         if shard:
             inputs = (
@@ -131,9 +120,34 @@ def score(
                 *enrolled.sources.values(),
                 *labels.values(),
             )
-            notes = shard.mark(notes, *inputs, enrolled.columns, (one.tolist() for one in listed))
+            notes = shard.mark(
+                notes, *inputs, enrolled.columns, [channel], (one.tolist() for one in listed)
+            )
             share = shard.cut(len(tests), "trials")
         chosen = tests[share]
+        if corpus is not None:
+            scorer, chosen = corpus.hear(
+                enrolled,
+                chosen,
+                subset,
+                pool=pool,
+                network=network,
+                shard=notes.get("shard"),
+                channel=channel,
+                skip_bad=skip_bad,
+                jobs=jobs,
+            )
+            stack.enter_context(chosen.features)
+        overlap = count_overlap(
+            enrolled.sources, chosen.sources(), origin=enrolled.path, allow=allow_overlap
+        )
+        if shard:
+            notes["shard"]["overlap"] = overlap  # For `merge` to add up.
+        else:
+            about = replace(about, overlap=max(about.overlap, overlap))
+        if prune:
+            short_lists = _pruned(scorer, enrolled, max(2, top or 0))
+            about = replace(about, coverage=Coverage.SHORT_LIST, pruned=True)
 
         def task(some: range) -> Ranking:
             speech = chosen.read(some)
@@ -144,51 +158,12 @@ def score(
 
         write_scores(
             output,
-            replace(about, overlap=overlap, notes=notes),
+            replace(about, notes=notes),
             trials=chosen.labels("speaker", "gender", "region") | take(labels, share),
             utterances=chosen.utterances("trial"),
             speakers=enrolled.speakers,
             rankings=rank_in_parts(task, chosen, len(enrolled.bank), jobs),
         )
-
-
-def _extract(
-    models: ModelArchive,
-    data: StrPath,
-    output: str,
-    network: networks.Choice,
-    pool: bool,
-    **options: Any,
-) -> Scorer | None:
-    """Write a corpus's features. For people from `enroll` they have a scorer of their own."""
-    from sidtool.archive.extraction import write_processed
-    from sidtool.archive.people import PeopleArchive
-    from sidtool.corpus.batch import map_utterances
-    from sidtool.corpus.reader import read_corpus
-    from sidtool.corpus.utterance import by_recording
-    from sidtool.features.pieces import RATES
-    from sidtool.recognition.scorers import AudioScorer
-    from sidtool.steps.extract import extract
-
-    if not isinstance(models, PeopleArchive):
-        # Describing it again drops any file that a stranger's archive names.
-        front_end = FRONT_ENDS.build(FRONT_ENDS.build(models.config["front_end"]).describe())
-        extract(data, output, front_end.ready(network), **options)
-        return None
-    scorer = AudioScorer(models.ready(network), pooled=pool)
-    parts = map_utterances(
-        by_recording(read_corpus(data, allow_commands=options["allow_commands"])),
-        lambda _, samples, rate: scorer.features(samples, rate),
-        rate=RATES,
-        channel=options["channel"],
-        jobs=options["jobs"],
-        label="extract",
-        threads=bool(scorer.population.model.fingerprint),
-        contours=True,
-    )
-    config = {"front_end": {"name": "summaries"}}
-    write_processed(output, config, scorer.columns(), parts, skip_bad=options["skip_bad"])
-    return scorer
 
 
 def _pruned(scorer: Scorer, models: ModelArchive, best: int) -> ShortLists:

@@ -13,6 +13,7 @@ import numpy as np
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.training import enrollment
 from sidtool.archive.utterance_selection import Selection
+from sidtool.arguments import public
 from sidtool.arrays import Array, offsets_of
 from sidtool.corpus.seeds import generator
 from sidtool.errors import SidtoolError, some
@@ -32,6 +33,7 @@ PLOTTED_SPEAKERS = 8
 COMPONENTS = 4
 
 
+@public
 def select(
     features: StrPath,
     output: StrPath | None = None,

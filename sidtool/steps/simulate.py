@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from sidtool.arguments import public
 from sidtool.arrays import Rows, blocks
 from sidtool.corpus.batch import map_utterances, raise_or_skip
 from sidtool.corpus.datadir import fill_datadir, refuse_output_among_speakers
@@ -27,6 +28,7 @@ HIGHEST_RATE = 96000
 _PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
 
+@public
 def simulate(
     data: StrPath,
     out: StrPath,

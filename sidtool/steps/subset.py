@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from sidtool.arguments import public
 from sidtool.corpus.audio import read_audio
 from sidtool.corpus.datadir import refuse_output_among_speakers, write_datadirs
 from sidtool.corpus.reader import describe, read_corpus
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 Speakers = dict[str, list[Utterance]]
 
 
+@public
 def subset(
     data: Sequence[StrPath],
     out: StrPath,

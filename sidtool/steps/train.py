@@ -7,11 +7,13 @@ from sidtool.archive.features import FeatureArchive
 from sidtool.archive.models import store_models
 from sidtool.archive.shards import Shard
 from sidtool.archive.training import enrollment, fit_speakers, training_config
+from sidtool.arguments import public
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import BackEnd
 from sidtool.models.gmm import Gmm
 
 
+@public
 def train(
     features: StrPath,
     output: StrPath,

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sidtool.arguments import public
 from sidtool.arrays import Rows
 from sidtool.corpus.batch import Processed, map_utterances, problems_of
 from sidtool.corpus.copies import find_twins
@@ -33,6 +34,7 @@ class Validation:
     passed_over: dict[str, int]  # Files that are not audio, by extension.
 
 
+@public
 def validate(
     data: StrPath,
     *,
@@ -51,7 +53,9 @@ def validate(
         front_end.extract(samples)
 
     passed_over = Counter[str]()
-    corpus, problems = scan_corpus(data, allow_commands=allow_commands, passed_over=passed_over)
+    corpus, problems = scan_corpus(
+        data, allow_commands=allow_commands, allow_flat=True, passed_over=passed_over
+    )
     parts = map_utterances(
         by_recording(corpus),
         analyse,

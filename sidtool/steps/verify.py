@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from sidtool.corpus.batch import map_utterances
+from sidtool.arrays import Rows
 from sidtool.corpus.reader import find_audio
 from sidtool.corpus.utterance import Utterance
-from sidtool.features.pieces import RATES
 from sidtool.files import StrPath
+from sidtool.hearing import hear_each
 from sidtool.recognition.answers import UNUSABLE, Verification
 from sidtool.recognizer import Recognizer
 
@@ -23,17 +23,11 @@ def verifications(
 ) -> Iterator[Verification]:
     """An answer for each file in `audio` (files or folders), the unusable ones too."""
     person = people.row_of(name)
-    parts = map_utterances(
-        [[Utterance(path, "", path)] for path in find_audio(audio)],
-        lambda _, samples, rate: people.verify_speech(
-            person, people.speech(samples, rate), threshold
-        ),
-        rate=RATES,
-        channel=channel,
-        jobs=jobs,
-        label="verify",
-        threads=bool(people.model.fingerprint),
-    )
-    for item in (item for some in parts for item in some):
+    files = [Utterance(path, "", path) for path in find_audio(audio)]
+
+    def hear(_: Utterance, samples: Rows, rate: int) -> Verification:
+        return people.verify_speech(person, people.speech(samples, rate), threshold)
+
+    for item in hear_each(people.model, files, hear, channel=channel, jobs=jobs, label="verify"):
         unusable = Verification("", name, reason=UNUSABLE, problem=item.problem)
         yield replace(unusable if item.result is None else item.result, path=item.utterance.source)

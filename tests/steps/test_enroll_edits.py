@@ -9,6 +9,7 @@ import pytest
 
 from sidtool.archive import intake
 from sidtool.archive.people import PeopleArchive
+from sidtool.archive.scores import ScoreArchive
 from sidtool.corpus.audio import read_audio
 from sidtool.corpus.writer import write_wav
 from sidtool.recognition import enrollment
@@ -119,6 +120,19 @@ def test_a_flat_folder_has_a_file_for_each_person(cli, voices, readers, tmp_path
     too_low = readers.files(readers.names[0])[0].parent
     for archive in ("new.h5", "p.h5"):
         assert "folder above" in cli.error("enroll", too_low, tmp_path / archive)
+
+
+def test_background_voices_and_trials_may_be_flat_too(cli, voices, start, tmp_path):
+    for folder, numbers in (("others", (10, 11)), ("test", (0, 1))):
+        (tmp_path / folder).mkdir()
+        for number in numbers:
+            shutil.copy(voices.file(number), tmp_path / folder / f"v{number:02}.wav")
+    assert "2 new utterances" in cli("enroll", "--background", tmp_path / "others", *start)
+    cli("score", start[1], tmp_path / "test", tmp_path / "scores.h5")
+    with ScoreArchive(tmp_path / "scores.h5") as scores:
+        assert scores.trials["id"].tolist() == ["v00.wav", "v01.wav"]
+        assert scores.truth.tolist() == [0, 1]
+    assert "folder above" in cli.error("extract", tmp_path / "test", tmp_path / "features.h5")
 
 
 def test_one_persons_own_folder_does_not_split_that_person(cli, start):

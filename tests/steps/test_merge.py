@@ -34,6 +34,8 @@ TRAIN = ("train", "--mixtures", 2, "enroll.h5")
         ("train", "--model", "knn", "enroll.h5"),
         ("score", "models.h5", "test.h5"),
         ("score", "--pool", "--top", 2, "models.h5", "test.h5"),
+        ("score", "--pool", "models.h5", "test"),
+        ("score", "--allow-overlap", "models.h5", "enroll"),
     ],
     ids=lambda command: " ".join(map(str, command)),
 )
@@ -89,6 +91,21 @@ def test_the_same_audio_under_two_speakers_in_two_shards(cli, sharded, tmp_path,
     message = cli.error("merge", *sharded(2, "extract", corpus), tmp_path / "out.h5")
     assert message == cli.error("extract", corpus, tmp_path / "out.h5")
     assert "copy.wav" in message and "=cmd()/0.wav" in message
+    shards = sharded(2, "score", "--allow-overlap", "models.h5", corpus, name="scores")
+    assert "bob/copy.wav" in cli.error("merge", *shards, tmp_path / "out.h5")
+
+
+@pytest.mark.parametrize("enrolled", [False, True])
+def test_a_shard_of_score_hears_only_its_own_trials(cli, world, people, tmp_path, enrolled):
+    corpus = shutil.copytree(world / "test", tmp_path / "corpus")
+    (corpus / "bob/3.wav").write_text("damaged")
+    score = ("score", "--jobs", 1, people if enrolled else world / "models.h5", corpus)
+    cli(*score, "--allow-overlap", "--shard", "1/2", tmp_path / "1.h5")
+    assert "bob/3.wav" in cli.error(*score, "--shard", "2/2", tmp_path / "2.h5")
+    cli(*score, "--allow-overlap", "--skip-bad", "--shard", "2/2", tmp_path / "2.h5")
+    cli("merge", tmp_path / "1.h5", tmp_path / "2.h5", tmp_path / "merged.h5")
+    cli(*score, "--allow-overlap", "--skip-bad", tmp_path / "whole.h5")
+    assert_same(tmp_path / "merged.h5", tmp_path / "whole.h5")
 
 
 def test_only_the_merge_can_tell_that_all_audio_is_bad(cli, sharded, tmp_path, world):

@@ -24,7 +24,7 @@ from sidtool.recognition.embedder import Tuning
 
 BLOCK_SEGMENTS = 300
 ALONE_FIT = 0.7  # A speaker's only segment cannot be checked against others; this is a fair fit.
-LEAST_SECONDS = 2.0  # Less than this is a cough, a laugh or two voices at once, and not a speaker.
+LEAST_SPEAKER_SECONDS = 2.0  # Less is a cough, a laugh or two voices at once, and not a speaker.
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def _refined(side: Side, speakers: Groups, labels: Array, tuning: Tuning, spare:
     while True:
         ticks = tick_speakers(side.speech, before, np.where(kept, fits, -np.inf))
         seconds = np.bincount(ticks, minlength=len(present)) * novelty / TICKS_PER_SECOND
-        slight = [one for one in np.argsort(seconds)[:-1] if seconds[one] < LEAST_SECONDS]
+        slight = [one for one in np.argsort(seconds)[:-1] if seconds[one] < LEAST_SPEAKER_SECONDS]
         dropped = np.array(slight[: max(spare, 0)], np.int64)
         if not seconds[dropped].any() or not kept.all():
             break

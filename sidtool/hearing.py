@@ -1,0 +1,34 @@
+"""One pass of a recognizer's model over many utterances, on the worker pool."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+
+from sidtool.arrays import Rows
+from sidtool.corpus.batch import Processed, T, map_utterances
+from sidtool.corpus.utterance import Utterance, by_recording
+from sidtool.features.pieces import RATES
+from sidtool.recognition.model import Model
+
+
+def hear_each(
+    model: Model,
+    utterances: Iterable[Utterance],
+    action: Callable[[Utterance, Rows, int], T],
+    *,
+    channel: str | None,
+    jobs: int | None,
+    label: str = "extract",
+    contours: bool = False,
+) -> Iterator[Processed[T]]:
+    """`map_utterances`, at the rates that `model` hears and with one result at a time."""
+    parts = map_utterances(
+        by_recording(utterances),
+        action,
+        rate=RATES,
+        channel=channel,
+        jobs=jobs,
+        label=label,
+        threads=bool(model.fingerprint),  # A speaker network's session does not survive a fork.
+        contours=contours,
+    )
+    return chain.from_iterable(parts)
