@@ -1,5 +1,6 @@
 """`sidtool diarize`."""
 
+import os
 import re
 from typing import Any
 
@@ -8,6 +9,8 @@ import click
 from sidtool.cli import options
 from sidtool.recognition.diarization import Speakers
 from sidtool.steps.diarize import FORMATS, diarize_files
+
+NOT_AUDIO = (".h5", ".srt", ".vtt", *(one.suffix.lower() for one in FORMATS.values()))
 
 
 def _speakers(_: click.Context, __: click.Parameter, text: str | None) -> Speakers:
@@ -63,4 +66,12 @@ def command(audio: tuple[str, ...], as_json: bool, format: str | None, **given: 
     """
     if as_json and format not in (None, "json"):
         raise click.UsageError(f"--json and --format {format} disagree; give one.")
+    misplaced = [
+        path for path in audio if path.lower().endswith(NOT_AUDIO) and not os.path.isdir(path)
+    ]
+    if misplaced and not given["skip_bad"]:
+        raise click.UsageError(
+            f"{misplaced[0]} is not audio. An archive goes after --people, a transcript after "
+            "--transcript, and a file to write after --output."
+        )
     diarize_files(*audio, format="json" if as_json else format, **given)

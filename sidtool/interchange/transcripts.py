@@ -29,6 +29,7 @@ _SRT_INERT = str.maketrans("<>{}\\", "＜＞｛｝＼")
 class Transcript:
     """The seconds of each segment, and how to write the file with a speaker for each."""
 
+    suffix: str  # The usual one of its kind.
     spans: Sequence[Span]
     write: Callable[[Speakers], str]
 
@@ -70,7 +71,7 @@ def _whisper(text: str, path: StrPath) -> Transcript:
         written = json.dumps(whole, ensure_ascii=False, indent=1) + "\n"
         return written.encode(errors="backslashreplace").decode()  # Half a surrogate pair.
 
-    return Transcript([span for _, span in timed], write)
+    return Transcript(".json", [span for _, span in timed], write)
 
 
 def _timed_parts(segments: list[Any], path: StrPath) -> Iterator[tuple[dict[str, Any], Span]]:
@@ -122,8 +123,8 @@ def _subtitles(text: str, path: StrPath) -> Transcript:
         cues[number + 1] = times[0], times[1]
     if not cues and kind is SubripFormat:
         raise SidtoolError(f"{path}: no segments with times; {_KINDS}")
-    label = _with_voice if kind is WebVTTFormat else _with_name
-    return Transcript(list(cues.values()), partial(_labelled, lines, list(cues), label))
+    suffix, label = (".vtt", _with_voice) if kind is WebVTTFormat else (".srt", _with_name)
+    return Transcript(suffix, list(cues.values()), partial(_labelled, lines, list(cues), label))
 
 
 def _labelled(

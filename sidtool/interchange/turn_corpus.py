@@ -80,13 +80,19 @@ def _without_overlap(turns: Sequence[Utterance]) -> Iterator[Utterance]:
 
 def _given(rttm: StrPath, names: list[str], audio: Sequence[StrPath]) -> dict[str, str]:
     paths = find_audio(audio)
-    if len(paths) == len(names) == 1:
+    # Turns must not be cut from another recording. A stream has no name to tell that by.
+    if len(paths) == len(names) == 1 and (
+        Path(paths[0]).stem == Path(rttm).stem or not os.path.isfile(paths[0])
+    ):
         return {names[0]: paths[0]}
     sources: dict[str, str] = {}
     for path in paths:
         name = next((n for n in (path, Path(path).stem, Path(path).name) if n in names), None)
         if name is None:
-            raise SidtoolError(f"{path}: {rttm} has no turns of it, only of {some(names)}")
+            raise SidtoolError(
+                f"{path}: {rttm} has no turns of it, only of {some(names)}; if that is the same "
+                "recording, give the two files one name"
+            )
         if sources.setdefault(name, path) != path:
             raise SidtoolError(f"{rttm}: {name} could be {sources[name]} or {path}; give one")
     return sources

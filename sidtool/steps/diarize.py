@@ -99,7 +99,9 @@ def diarize_files(
     paths = find_audio(each_path(audio))
     check_channel(channel)
     speaker_bounds(speakers)
-    kind = _format_of(output, format) if transcript is None else _of_transcript(transcript, format)
+    if transcript is not None and format is not None:
+        raise SettingError("a `transcript` is written in its own format; leave out `format`")
+    kind = _format_of(output, format) if transcript is None else _of_transcript(transcript, output)
     targets = _targets(paths, output, kind, has_transcript=transcript is not None)
     for target in {*targets.values(), picture or output}:
         refuse_input_as_output(target, [*paths, transcript, people])
@@ -155,22 +157,31 @@ def _listener(
 
 
 def _format_of(output: StrPath, name: str | None) -> TurnFormat:
+    if name is None and _is_folder(output):
+        name = "rttm"
     if name is None:
         suffix = Path(output).suffix.lower()
         if suffix in (".srt", ".vtt"):
             raise SettingError(f"{output}: subtitles need words; give them as `transcript`")
         # A .txt may be anything, so Audacity's labels must be asked for.
-        suited = (n for n, one in FORMATS.items() if one.suffix.lower() == suffix != ".txt")
-        name = next(suited, "rttm" if _is_folder(output) else TABLE)
+        names = {one.suffix.lower(): n for n, one in FORMATS.items()} | {"": TABLE, ".txt": TABLE}
+        if (name := names.get(suffix)) is None:
+            raise SettingError(
+                f"{output}: its name suggests none of {', '.join(FORMATS)}; give one as `format`"
+            )
     if name not in FORMATS:
         raise SettingError(f"`format` must be one of {', '.join(FORMATS)}, not {name!r}")
     return FORMATS[name]
 
 
-def _of_transcript(path: StrPath, format: str | None) -> TurnFormat:
-    if format is not None:
-        raise SettingError("a `transcript` is written in its own format; leave out `format`")
+def _of_transcript(path: StrPath, output: StrPath) -> TurnFormat:
     transcript = read_transcript(path)
+    suffixes = ("", transcript.suffix, Path(path).suffix.lower())
+    if not _is_folder(output) and Path(output).suffix.lower() not in suffixes:
+        raise SettingError(
+            f"{output}: a `transcript` is written in its own format; end this name in "
+            f"{transcript.suffix}, or give a transcript of that other kind"
+        )
 
     def write(file: TextIO, conversations: Sequence[Conversation]) -> None:
         (one,) = conversations
@@ -182,7 +193,7 @@ def _of_transcript(path: StrPath, format: str | None) -> TurnFormat:
             )
         file.write(transcript.with_speakers(one.turns))
 
-    return TurnFormat(Path(path).suffix, write, holds_many=False)
+    return TurnFormat(transcript.suffix, write, holds_many=False)
 
 
 def _targets(
@@ -203,7 +214,17 @@ def _targets(
         [f"{some(own)} would all be written to {to}" for to, own in owners.items() if len(own) > 1],
         "rename them, or write one file",
     )
-    return {path: target for target, (path,) in owners.items()}
+    targets = {path: target for target, (path,) in owners.items()}
+    # Transcripts and annotations lie beside their audio, under just these names.
+    raise_all(
+        [
+            f"{target}: it lies beside its recording, and may be other work"
+            for path, target in targets.items()
+            if os.path.exists(target) and Path(path).parent.resolve() == Path(output).resolve()
+        ],
+        "remove it, or write to another folder",
+    )
+    return targets
 
 
 def _opened(target: StrPath, kind: TurnFormat) -> AbstractContextManager[TextIO]:

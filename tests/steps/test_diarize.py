@@ -122,9 +122,13 @@ def test_a_bad_file_costs_no_other_its_answer(cli, tmp_path):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("-o meeting.wav", "also an input"),
-        ("-o people.h5", "not text"),
+        ("-o meeting.wav --format table", "also an input"),
+        ("-o people.h5 --format table", "not text"),
         ("-o out.srt", "--transcript"),
+        ("-o out.xlsx", "--format"),
+        ("--transcript late.srt -o out.vtt", "end this name in .srt"),
+        ("people.h5", "after --people"),
+        ("out.rttm", "after --output"),
         ("--picture out.txt", ".png"),
         ("--speakers 3-2", "--speakers"),
         ("--false-accept 1", "--people"),
@@ -135,6 +139,21 @@ def test_a_bad_file_costs_no_other_its_answer(cli, tmp_path):
 def test_refusals(cli, tmp_path, words, cause):
     (tmp_path / "late.srt").write_text("1\n00:10:00,000 --> 00:10:01,000\nHello\n")
     assert cause in cli.error("diarize", "meeting.wav", *words.split())
+
+
+def test_a_folder_of_outputs_spares_the_work_beside_the_recordings(cli, tmp_path):
+    (tmp_path / "meeting.json").write_text("Whisper's")
+    assert "beside its recording" in cli.error("diarize", "--json", "meeting.wav", "-o", "./")
+    assert (tmp_path / "meeting.json").read_text() == "Whisper's"
+
+
+def test_turns_are_not_cut_from_another_recording(cli, tmp_path):
+    (tmp_path / "first.rttm").write_text("SPEAKER waveform 1 8 4 <NA> <NA> s <NA> <NA>\n")
+    words = "enroll", "--speaker", "s", "Cy", "first.rttm"
+    assert "only of waveform" in cli.error(*words, "meeting.wav", "people.h5")
+    shutil.move("meeting.wav", "first.wav")
+    assert "two names" in cli.error(*words, "--speaker", "s", "Di", "first.wav", "people.h5")
+    assert "1 added" in cli(*words, "first.wav", "people.h5")
 
 
 def test_identify_answers_for_given_turns(cli, tmp_path):
