@@ -167,16 +167,17 @@ class Intake:
             else:
                 self.roster.drop(lost)
             return
-        if present.sum() <= lost.sum():  # This is not the folder of most of them.
+        lacking = int(lost.sum())
+        if present.sum() <= lacking:  # This is not the folder of most of them.
             lost &= among(table["speaker"], set(table["speaker"][present]))
         if lost.any():
             log.warning(
-                "%s: still enrolled, though not in this corpus: %s of %s; --sync makes the archive "
-                "match the corpus",
+                "%s: still enrolled, though not in this corpus: %s of %s; --sync would forget %s",
                 *(
                     self.path,
                     counted(int(lost.sum()), "recording"),
                     some(sorted({*table["speaker"][lost]})),
+                    f"other people too, {lacking} recordings" if lacking > lost.sum() else "that",
                 ),
             )
 

@@ -73,12 +73,15 @@ class PeopleArchive(ModelArchive):
 
     def people(self, network: networks.Choice) -> People:
         """Everything, with a model that can hear speech."""
-        if self.format_version == 1:
-            found = migration.people(self)
-        else:
-            stored = (self.speakers, self.bank, self._kin, self._rivals, self.sources, self._heard)
-            found = People(self._model, *stored)
+        found = self.stored_people()
         return replace(found, model=self._with_network(found.model, network))
+
+    def stored_people(self) -> People:
+        """Everything, with a model whose network has not been looked for."""
+        if self.format_version == 1:
+            return migration.people(self)
+        stored = (self.speakers, self.bank, self._kin, self._rivals, self.sources, self._heard)
+        return People(self._model, *stored)
 
     def scorer(self, speakers: Array | None = None) -> Scorer:
         if self.population.model.fingerprint:

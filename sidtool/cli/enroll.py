@@ -5,11 +5,20 @@ from typing import Any
 import click
 
 from sidtool.cli import options
-from sidtool.errors import counted
+from sidtool.errors import counted, some
 from sidtool.interchange.rttm import is_rttm_file
 from sidtool.steps.enroll import enroll
 
 EDITS = ("remove", "rename", "drop", "background", "false_accept", "threshold")
+
+
+def _new_names(
+    _: click.Context, __: click.Parameter, pairs: tuple[tuple[str, str], ...]
+) -> dict[str, str] | None:
+    names = dict(pairs)
+    if twice := sorted({old for old, new in pairs if names[old] != new}):
+        raise click.BadParameter(f"{some(twice)} would get two names")
+    return names or None
 
 
 @click.command(epilog="Example: sidtool enroll voices/ people.h5")
@@ -20,15 +29,22 @@ EDITS = ("remove", "rename", "drop", "background", "false_accept", "threshold")
     metavar="LABEL NAME",
     nargs=2,
     multiple=True,
+    callback=_new_names,
     help="Enroll this speaker of an RTTM file under a name; may be repeated.",
 )
 @click.option("--remove", metavar="NAME", multiple=True, help="Delete a person; may be repeated.")
 @click.option(
-    "--rename", metavar="OLD NEW", nargs=2, multiple=True, help="Rename a person, or merge two."
+    "--rename",
+    metavar="OLD NEW",
+    nargs=2,
+    multiple=True,
+    callback=_new_names,
+    help="Rename a person, or merge two.",
 )
 @click.option("--drop", metavar="AUDIO", multiple=True, help="Forget one recording.")
 @click.option("--sync", is_flag=True, help="Forget all people and recordings that DATA lacks.")
 @click.option("--background", metavar="DATA", help="Other people, who are never to be named.")
+@click.option("--remove-background", is_flag=True, help="Forget those that were given before.")
 @options.strictness("Strangers that may be named by default.", "as before, or 5")
 @options.network
 @click.option("--model", metavar="FILE", help="A model of your own instead of the built-in one.")
@@ -45,14 +61,12 @@ def command(paths: tuple[str, ...], **given: Any) -> None:
     *data, people = paths
     if data and is_rttm_file(data[0]):
         data, given["audio"] = data[:1], data[1:]
-    given["speakers"] = dict(given["speakers"])
-    if len(data) > 1 or not (data or any(given[name] not in (None, ()) for name in EDITS)):
-        raise click.UsageError("Give one corpus, then the archive.")
-    renames = given.pop("rename")
-    if len(dict(renames)) < len(renames):
-        raise click.UsageError("--rename gives one person two new names.")
-    done = enroll(data[0] if data else None, people, rename=dict(renames), **given)
-    edits = [f", {n} {what}" for what, n in (("moved", done.moved), ("dropped", done.dropped)) if n]
+    edits_only = given["remove_background"] or any(given[name] not in (None, ()) for name in EDITS)
+    if len(data) > 1 or not (data or edits_only):
+        raise click.UsageError("Give one folder of people or one RTTM file, then the archive.")
+    done = enroll(data[0] if data else None, people, **given)
+    counts = {"renamed": len(given["rename"] or {}), "moved": done.moved, "dropped": done.dropped}
+    edits = [f", {count} {what}" for what, count in counts.items() if count]
     click.echo(
         f"{people}: {done.speakers} enrolled ({done.added} added, {done.removed} removed), "
         f"{counted(done.utterances, 'new utterance')}{''.join(edits)}"

@@ -53,7 +53,7 @@ class Enrollment:
         utterances: How many recordings were new, those of background voices included.
         frozen: Whether the archive has had over 1,000 people, and keeps no single recordings.
         moved: How many recordings went to another name.
-        dropped: How many recordings `drop` and `sync` forgot.
+        dropped: How many recordings `drop`, `sync` and `remove_background` forgot.
         misfiled: The recordings that do not sound like their person.
         doubles: Each group of names that sound like one person.
         network: Whether the archive has a speaker network.
@@ -79,6 +79,7 @@ def enroll(
     audio: Sequence[StrPath] = (),
     speakers: Mapping[str, str] | None = None,
     background: StrPath | None = None,
+    remove_background: bool = False,
     remove: Sequence[str] = (),
     rename: Mapping[str, str] | None = None,
     drop: Sequence[StrPath] = (),
@@ -101,6 +102,7 @@ def enroll(
         audio: The recordings of that RTTM file, unless they lie beside it.
         speakers: Its labels to enroll, and their names: {"speaker2": "Ann"}.
         background: A corpus of other people. They are never named, and can only lower a score.
+        remove_background: Forget the background voices that the archive has so far.
         remove: People to delete, before anything is added.
         rename: Old names to new ones. A new name that is in use merges the two people.
         drop: Recordings to forget, as files or as the digests that warnings give.
@@ -137,19 +139,20 @@ def enroll(
             archive = stack.enter_context(PeopleArchive(people))
             if model is not None:
                 raise SidtoolError(f"{people}: it has its model already; leave out --model")
-            old = archive.people(network)
+            old = archive.people(network) if corpus or others else archive.stored_people()
         else:
             old = People.nobody(built_in(networks.for_new_work(network, offline=_OFFLINE), model))
         if others and old.heard is None:
             raise SidtoolError(f"{people}: its voices are frozen; leave out --background")
         roster = Roster(old)
         _edit_names(people, roster, remove, rename or {})
+        dropped = _remove_background(roster) if remove_background else 0
         staying = set(roster.labels)
         corpus = Spellings(staying).respelled(corpus)
         intake = Intake(roster, os.fspath(people), channel=channel, skip_bad=skip_bad, jobs=jobs)
         if corpus or others:
             intake.read(corpus + _as_background(others), sync=sync)
-        dropped = intake.dropped + sum(_drop(people, roster, one, channel) for one in drop)
+        dropped += intake.dropped + sum(_drop(people, roster, one, channel) for one in drop)
         _label(roster, corpus)
         _require_speech(people, roster, {one.speaker for one in corpus} - staying, skip_bad)
         before = archive.strictness if archive else Strictness()
@@ -160,8 +163,9 @@ def enroll(
             now = enrolled(roster, jobs=jobs)
             if flat and (intake.split or all_one_person(now, {one.speaker for one in corpus})):
                 raise SidtoolError(
-                    f"{data}: its files seem to be of one person, but each would be enrolled "
-                    "under its own name; give the folder above it"
+                    f"{data}: several of its files seem to be of one person, but each would get "
+                    "its own name, so nothing was changed; give a folder with a subfolder for "
+                    "each person, which may be the folder above it"
                 )
             config = config_of(now, strictness)
             with create(people, "models", config, replace_people=True, private=True) as file:
@@ -169,6 +173,8 @@ def enroll(
                 if version_of(people) != version:
                     raise SidtoolError(f"{people}: another run changed it meanwhile; run again")
         names = set(now.speakers["id"])
+        if flat and names - staying:
+            log.info("each file is a person; new are %s", some(sorted(names - staying), 20))
         if gone := sorted(staying - names):
             log.warning("no longer enrolled, as no recording of theirs is left: %s", some(gone, 20))
         return Enrollment(
@@ -191,6 +197,14 @@ def _as_background(corpus: Sequence[Utterance]) -> list[Utterance]:
     return [one for voice in list(by_speaker(hidden).values())[:SAMPLE] for one in voice]
 
 
+def _remove_background(roster: Roster) -> int:
+    """Forget every background voice, and give the number of their utterances."""
+    owners = roster.recordings["speaker"]
+    others = owners[is_background(owners)]
+    roster.remove(set(others))
+    return len(others)
+
+
 def _edit_names(
     path: StrPath, roster: Roster, remove: Sequence[str], rename: Mapping[str, str]
 ) -> None:
@@ -198,7 +212,7 @@ def _edit_names(
         return
     known = Spellings(roster.labels)
     if unknown := sorted({name for name in (*remove, *rename) if known.find(name) is None}):
-        raise SidtoolError(f"{path}: {some(unknown)} not enrolled; `info` lists who is")
+        raise SidtoolError(f"{path}: not enrolled: {some(unknown)}; `info` lists who is")
     if twice := sorted({*remove, *rename.values()} & set(rename)):
         raise SidtoolError(f"{some(twice)}: renamed and also removed or taken; do one at a time")
     roster.remove({known.find(name) or name for name in remove})
@@ -226,8 +240,8 @@ def _drop(path: StrPath, roster: Roster, recording: StrPath, channel: str | None
         raise SidtoolError(f"{given}: not enrolled in {path}, so it cannot be dropped")
     if len(owners := sorted(set(table["speaker"][rows]))) > 1:
         raise SidtoolError(
-            f"{given}: it has segments of {some(owners)}; to drop one, take it off the list and "
-            "give --sync"
+            f"{given}: it has segments of {some(owners)}; to drop only some, enroll those under "
+            "a spare name, and --remove that name"
         )
     if roster.frozen:
         raise SidtoolError(

@@ -14,6 +14,7 @@ from sidtool.corpus.audio import read_audio
 from sidtool.corpus.writer import write_wav
 from sidtool.recognition import enrollment
 from sidtool.steps.enroll import enroll
+from sidtool.steps.identify import identify
 from sidtool.steps.info import info
 from tests.steps.test_enroll import models
 
@@ -226,3 +227,41 @@ def test_frozen_people_can_be_renamed_and_synced_but_not_split(cli, voices, tmp_
     assert (info(people)["enrolled"], info(people)["utterances"]) == (["Ann", "v00", "v01"], 9)
     enroll(folder, tmp_path / "fresh.h5")
     assert frames(people) == pytest.approx(frames(tmp_path / "fresh.h5"), abs=1)
+
+
+def test_background_voices_can_be_removed_or_replaced(cli, voices, start, tmp_path):
+    folder, people = start
+    enroll(None, people, background=voices.folder(tmp_path / "others", [5, 6], [0]))
+    later = voices.folder(tmp_path / "later", [7], [0])
+    assert "2 dropped" in cli("enroll", "--remove-background", "--background", later, people)
+    assert info(people)["config"]["background_voices"] == 1
+    cli("enroll", "--remove-background", people)
+    assert info(people)["utterances"] == 9
+    assert_as_fresh(folder, people)
+
+
+def test_edits_that_hear_nothing_need_no_network(cli, voices, toy, tmp_path):
+    folder, people = voices.folder(tmp_path / "known", range(4), range(2)), tmp_path / "p.h5"
+    network = shutil.copy(toy, tmp_path / "mine.onnx")
+    enroll(folder, people, network=network, jobs=1)
+    network.unlink()
+    edits = ("--remove", "v00", "--rename", "v01", "v02", "--drop", folder / "v03/0.wav")
+    assert "1 renamed, 1 dropped" in cli("enroll", *edits, people)
+    assert "network" in cli.error("enroll", folder, people)
+    shutil.rmtree(folder / "v00")
+    (folder / "v01").rename(folder / "v02/earlier")
+    (folder / "v03/0.wav").unlink()
+    enroll(folder, tmp_path / "fresh.h5", network=toy, jobs=1)
+    assert models(people) == models(tmp_path / "fresh.h5")
+    assert identify(people, voices.file(2), network=toy) == identify(
+        tmp_path / "fresh.h5", voices.file(2), network=toy
+    )
+
+
+def test_the_warning_of_lost_files_says_all_that_sync_would_forget(cli, start, tmp_path):
+    folder, people = start
+    (tmp_path / "part").mkdir()
+    (folder / "v00").rename(tmp_path / "part/v00")
+    (tmp_path / "part/v00/1.wav").unlink()
+    message = cli.run("enroll", tmp_path / "part", people).err
+    assert "1 recording of v00; --sync would forget other people too, 7 recordings" in message
