@@ -65,11 +65,16 @@ def _options(path: str, context: click.Context, table: dict[str, Any]) -> dict[s
         if option.name in defaults:
             raise SidtoolError(f"{path}: {key} is given twice; keep one")
         # As text, so that the checks are the command line's: 2.5 is no integer there.
-        words = [str(item) for item in (value if isinstance(value, list) else [value])]
-        given = words if option.multiple or option.nargs > 1 else ",".join(words)
+        words = _as_text(value if isinstance(value, list) else [value])
+        given = words if option.multiple or option.nargs > 1 else ",".join(map(str, words))
         try:
             option.type_cast_value(context, given)
         except click.BadParameter as error:
             raise SidtoolError(f"{path}: {key}: {error.message}") from None
         defaults[str(option.name)] = given
     return defaults
+
+
+def _as_text(items: list[Any]) -> list[Any]:
+    """An option that takes pairs has a list for each."""
+    return [_as_text(item) if isinstance(item, list) else str(item) for item in items]

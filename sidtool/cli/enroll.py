@@ -17,7 +17,7 @@ def _new_names(
 ) -> dict[str, str] | None:
     names = dict(pairs)
     if twice := sorted({old for old, new in pairs if names[old] != new}):
-        raise click.BadParameter(f"{some(twice)} would get two names")
+        raise click.BadParameter(f"{some(twice)} would get two names.")
     return names or None
 
 

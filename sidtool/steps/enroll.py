@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -20,9 +20,9 @@ from sidtool.corpus.audio import read_audio
 from sidtool.corpus.folders import is_flat, refuse_left_out
 from sidtool.corpus.names import Spellings, checked
 from sidtool.corpus.reader import read_corpus
-from sidtool.corpus.utterance import Utterance, by_speaker
+from sidtool.corpus.utterance import Utterance, by_recording, by_speaker
 from sidtool.decision.threshold import Strictness
-from sidtool.errors import SidtoolError, raise_all, some
+from sidtool.errors import SidtoolError, counted, raise_all, some
 from sidtool.files import StrPath, refuse_read_only
 from sidtool.interchange.rttm import is_rttm_file
 from sidtool.interchange.turn_corpus import named_speech, read_turn_corpus
@@ -38,6 +38,7 @@ from sidtool.tables import among
 log = logging.getLogger(__name__)
 
 LEAST_PERSON_SECONDS = 1.0  # Of a person's speech.
+SAME_END_SECONDS = 0.05  # A turn that runs past its recording is stored as ending with it.
 _HANDLE = re.compile("[0-9a-f]{12}")
 _OFFLINE = "this archive is made without the speaker network, and will err more"
 
@@ -53,7 +54,7 @@ class Enrollment:
         utterances: How many recordings were new, those of background voices included.
         frozen: Whether the archive has had over 1,000 people, and keeps no single recordings.
         moved: How many recordings went to another name.
-        dropped: How many recordings `drop`, `sync` and `remove_background` forgot.
+        dropped: How many recordings were forgotten, as asked or for new turns in their place.
         misfiled: The recordings that do not sound like their person.
         doubles: Each group of names that sound like one person.
         network: Whether the archive has a speaker network.
@@ -126,7 +127,8 @@ def enroll(
         refuse_left_out(data)
     read = partial(read_corpus, allow_commands=allow_commands, allow_flat=True)
     flat = data is not None and is_flat(data)
-    if data is not None and is_rttm_file(data):
+    are_turns = data is not None and is_rttm_file(data)
+    if data is not None and are_turns:
         corpus = named_speech(read_turn_corpus(data, audio), speakers or {})
     elif audio or speakers:
         raise SidtoolError("--speaker is for the turns of an RTTM file; give that file first")
@@ -147,6 +149,8 @@ def enroll(
         roster = Roster(old)
         _edit_names(people, roster, remove, rename or {})
         dropped = _remove_background(roster) if remove_background else 0
+        if are_turns and not roster.frozen:
+            dropped += _drop_superseded(roster, corpus, channel)
         staying = set(roster.labels)
         corpus = Spellings(staying).respelled(corpus)
         intake = Intake(roster, os.fspath(people), channel=channel, skip_bad=skip_bad, jobs=jobs)
@@ -250,6 +254,30 @@ def _drop(path: StrPath, roster: Roster, recording: StrPath, channel: str | None
         )
     roster.drop(rows)
     return int(rows.sum())
+
+
+def _drop_superseded(roster: Roster, turns: Sequence[Utterance], channel: str | None) -> int:
+    """Forget the earlier turns that `turns` cut anew, and give their number.
+
+    A second diarization corrects the first, whose turns may hold somebody else's speech.
+    """
+    table = roster.recordings
+    gone = np.zeros(len(table["audio"]), bool)
+    for own in by_recording(one for one in turns if len(gone) and os.path.isfile(one.source)):
+        with suppress(SidtoolError):  # Its turn to be heard will say what is wrong.
+            audio = read_audio(own[0].source, rate=None, channel=own[0].channel or channel)
+            rows = np.flatnonzero(table["audio"] == audio.digest)
+            old_start, old_end = table["start"][rows, None], table["end"][rows, None]
+            start, end = np.array([(one.start, one.end) for one in own]).T
+            shared = np.minimum(end, old_end) - np.maximum(start, old_start)
+            mostly = shared > np.minimum(end - start, old_end - old_start) / 2
+            same = (start == old_start) & (np.abs(end - old_end) < SAME_END_SECONDS)
+            gone[rows] = mostly.any(axis=1) & ~same.any(axis=1)
+    if gone.any():
+        owners = some(sorted(set(table["speaker"][gone])))
+        log.warning("these turns replace %s of %s", counted(int(gone.sum()), "earlier one"), owners)
+        roster.drop(gone)
+    return int(gone.sum())
 
 
 def _handle(place: Place) -> str:
