@@ -4,36 +4,42 @@ import inspect
 import os
 from collections import abc
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
-from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import IO, Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin
+
+import numpy as np
 
 from sidtool.errors import SettingError, SidtoolError, describe_os_error
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-LEAST = {"jobs": 1, "seed": 0}  # Of the options that many steps share.
-_NUMBERS = {int: Integral, float: Real}  # NumPy's numbers belong to these too.
+LEAST = {"jobs": 1, "seed": 0, "top": 1, "bootstrap": 0}  # Wherever an option has this name.
 _LISTS = (abc.Sequence, abc.Collection, abc.Iterable, tuple)
 _WORDS = {str: "text", os.PathLike: "a path", int: "a whole number", float: "a number"}
+_WORDS |= {bool: "True or False"}
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
-    """Check each call's arguments against the annotations, and give an `OSError` as our error."""
+    """Check each call's arguments against the annotations, and give an `OSError` as our error.
+
+    The function gets plain Python numbers and lists, also for NumPy's, which JSON cannot store.
+    """
     signature = inspect.signature(function)
 
-    @wraps(function)
+    @wraps(function, updated=())
     def checked(*args: P.args, **kwargs: P.kwargs) -> R:
-        if isinstance(kwargs.get("channel"), Integral):  # The steps hold it as text, like "mix".
-            kwargs["channel"] = str(kwargs["channel"])
-        for name, given in signature.bind(*args, **kwargs).arguments.items():
+        call = signature.bind(*args, **kwargs)
+        for name, given in call.arguments.items():
             parameter = signature.parameters[name]
-            for value in given if parameter.kind is parameter.VAR_POSITIONAL else [given]:
-                _check(name, value, parameter.annotation)
+            if parameter.kind is parameter.VAR_POSITIONAL:
+                call.arguments[name] = [_checked(name, one, parameter.annotation) for one in given]
+            else:
+                call.arguments[name] = _checked(name, given, parameter.annotation)
         try:
-            return function(*args, **kwargs)
+            return function(*call.args, **call.kwargs)
         except BrokenPipeError:  # Not the input's fault: whoever read the output has gone.
             raise
         except OSError as error:
@@ -42,30 +48,45 @@ def public(function: Callable[P, R]) -> Callable[P, R]:
     return checked
 
 
-def _check(name: str, value: Any, annotation: Any) -> None:
-    if not _fits(value, annotation):
-        shown = repr(value)[:60].partition("\n")[0]
-        raise SettingError(f"`{name}` must be {_in_words(annotation)}, not {shown}")
-    if name in LEAST and value is not None and value < LEAST[name]:
+def _checked(name: str, given: Any, annotation: Any) -> Any:
+    if name == "channel" and isinstance(given, int | np.integer):
+        return str(given)  # The steps hold it as text, like "mix".
+    try:
+        value = _as(annotation, given)
+    except TypeError:
+        shown = repr(given)[:60].partition("\n")[0]
+        raise SettingError(f"`{name}` must be {_in_words(annotation)}, not {shown}") from None
+    if name in LEAST and isinstance(value, int) and value < LEAST[name]:
         raise SettingError(f"`{name}` must be at least {LEAST[name]}, not {value}")
+    return value
 
 
-def _fits(value: Any, annotation: Any) -> bool:
+def _as(annotation: Any, value: Any) -> Any:
+    """`value` as the annotation has it. Raises `TypeError` if it is something else."""
     kind, parts = get_origin(annotation) or annotation, get_args(annotation)
-    if kind in (Any, bool, IO):  # Anything is true or false, and files are known by `read`.
-        return True
+    if kind in (Any, IO, inspect.Parameter.empty):  # Audio is checked when it is read.
+        return value
     if kind in (Union, UnionType):
-        return any(_fits(value, one) for one in parts)
+        for one in parts:
+            with suppress(TypeError):
+                return _as(one, value)
+        raise TypeError
+    if kind in _LISTS and not isinstance(value, str | bytes):  # Letters are never what was meant.
+        items = [_as(parts[0], item) for item in value]
+        if kind is not tuple or len(items) == len(parts):
+            return tuple(items) if kind is tuple else items
+    value = value.item() if isinstance(value, np.generic) else value
+    if kind is int and isinstance(value, float) and value.is_integer():
+        return int(value)
     if kind is Literal:
-        return isinstance(value, str) and value in parts
-    if kind is abc.Iterable and isinstance(value, abc.Iterator):  # A look would use it up.
-        return True
-    if kind in _LISTS:
-        # Text is a sequence too, but taking it letter by letter is never what was meant.
-        is_list = isinstance(value, abc.Collection) and not isinstance(value, str | bytes)
-        is_list = is_list and (kind is not tuple or len(value) == len(parts))
-        return is_list and all(_fits(item, parts[0]) for item in value)
-    return isinstance(value, _NUMBERS.get(kind, kind))
+        fits = isinstance(value, str) and value in parts
+    else:
+        fits = kind not in _LISTS and isinstance(
+            value, {float: int | float, bool: int}.get(kind, kind)
+        )
+    if not fits:
+        raise TypeError
+    return value
 
 
 def _in_words(annotation: Any) -> str:

@@ -21,8 +21,6 @@ Choice = str | os.PathLike[str] | None
 
 def named(choice: Choice) -> str:
     """The file or "none" that the user asked for; empty if neither."""
-    if not isinstance(choice, str | os.PathLike | None):
-        raise SidtoolError(f"the network must be a path or 'none', not a {type(choice).__name__}")
     return os.fspath(choice or os.environ.get(VARIABLE, ""))
 
 

@@ -1,7 +1,6 @@
 """The everyday path in Python: people loaded once, and audio in any form."""
 
 import math
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,6 +11,7 @@ import numpy as np
 from sidtool import networks
 from sidtool.archive.base import read
 from sidtool.archive.people import PeopleArchive
+from sidtool.arguments import public
 from sidtool.arrays import Array, Rows
 from sidtool.conversation import conversation_in
 from sidtool.corpus.audio import Audio
@@ -55,9 +55,8 @@ class Recognizer:
         True
     """
 
+    @public
     def __init__(self, people: StrPath, *, network: networks.Choice = None) -> None:
-        if not isinstance(people, str | os.PathLike):
-            raise SidtoolError(f"the archive must be a path, not a {type(people).__name__}")
         self._archive = PeopleArchive(people)
         try:
             with one_blas_thread:
@@ -156,6 +155,7 @@ class Recognizer:
         answer = self.verify_speech(person, self._speech(audio, rate, channel)[1], level)
         return replace(answer, path=path_in(audio))
 
+    @public
     def diarize(
         self,
         audio: Sound,

@@ -10,8 +10,10 @@ import pytest
 
 from sidtool import SidtoolError
 from sidtool.features.pfs import Pfs
+from sidtool.steps.evaluate import evaluate
 from sidtool.steps.evaluate_turns import evaluate_turns
 from sidtool.steps.identify import identify
+from sidtool.steps.info import info
 from sidtool.steps.merge import merge
 from sidtool.steps.subset import subset
 from sidtool.steps.train import train
@@ -32,7 +34,7 @@ def test_each_argument_of_a_wrong_type_is_named(name, tmp_path, monkeypatch):
         if one.default is one.empty
     }
     for one in named:
-        if one.annotation is not bool and "IO[" not in str(one):
+        if "IO[" not in str(one):
             with pytest.raises(SidtoolError, match=f"`{one.name}` must be"):
                 function(**usual | {one.name: object()})
 
@@ -50,8 +52,17 @@ def test_text_is_not_taken_for_a_list_of_letters():
 def test_numbers_out_of_range_and_missing_files(tmp_path):
     with pytest.raises(SidtoolError, match="`seed` must be at least 0"):
         train("features.h5", "models.h5", seed=-1)
+    with pytest.raises(SidtoolError, match="`top` must be a list"):
+        evaluate("scores.h5", top=2)
     with pytest.raises(SidtoolError, match="absent"):
         evaluate_turns(tmp_path / "absent.rttm", tmp_path / "absent.rttm")
+
+
+def test_numpys_numbers_and_arrays_are_stored_as_plain_ones(world, tmp_path):
+    columns = np.array(["pfs1", "pfs2"])
+    train(world / "enroll.h5", tmp_path / "m.h5", seed=np.int64(3), columns=columns, jobs=1)
+    found = info(tmp_path / "m.h5")
+    assert (found["config"]["seed"], found["columns"]) == (3, ["pfs1", "pfs2"])
 
 
 def test_audio_may_be_lists_and_numbers_may_be_numpys(people, voices):

@@ -9,6 +9,7 @@ import numpy as np
 
 from sidtool.archive.base import Archive, append, check_rows, create, read, write
 from sidtool.archive.description import REQUIRED_KEYS, ScoreDescription
+from sidtool.archive.features import is_of_audio
 from sidtool.archive.models import SPEAKER_LABELS
 from sidtool.arrays import Array, batches, offsets_of, runs
 from sidtool.decision.ranking import Coverage, Ranking
@@ -110,6 +111,17 @@ class ScoreArchive(Archive):
                     f"{len(trials['id'])}, differing in {some(odd, 3) or 'order'}); use the same "
                     "test utterances and --pool for both"
                 )
+
+    def require_same_audio(self, utterances: Table, origin: StrPath) -> None:
+        """Raise if any of `utterances` has the id of one here, but is from another recording."""
+        rows = positions(self.utterances["id"], utterances["id"])
+        ours, theirs = self.utterances["audio"][rows], utterances["audio"]
+        comparable = is_of_audio(ours) & is_of_audio(theirs)
+        if other := utterances["id"][comparable & (ours != theirs)].tolist():
+            raise SidtoolError(
+                f"{origin}: {some(other, 3)} come from other audio than in {self.path}; use the "
+                "same test corpus for both"
+            )
 
 
 def write_scores(

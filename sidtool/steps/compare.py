@@ -45,7 +45,7 @@ PAIR_BLOCK = 128
 def compare(
     first: Sound,
     second: Sound,
-    rate: int | Sequence[int] | None = None,
+    rate: int | Sequence[int | None] | None = None,
     *,
     channel: int | str | None = None,
     false_accept: float | None = None,

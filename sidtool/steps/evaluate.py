@@ -37,7 +37,9 @@ def evaluate(
     `report` names a page to write, which opens with `note`; `paper` also saves its charts as PDF
     and SVG, and its tables as LaTeX.
     """
-    wanted = Measures(**measures)
+    wanted = public(Measures)(**measures)
+    if not scores:
+        raise SidtoolError("nothing to evaluate; give at least one score archive")
     require_page_name(report, paper=paper)
     if report is not None:
         refuse_input_as_output(report, scores)

@@ -96,6 +96,7 @@ def _open_alike(paths: Sequence[StrPath], stack: ExitStack) -> list[ScoreArchive
         require_values(archive, "fusion", summed=False)
     for other in others:
         other.require_trials(first.trials, first.utterances, first.path)
+        first.require_same_audio(other.utterances, other.path)
         if not np.array_equal(other.speakers["id"], first.speakers["id"]):
             raise SidtoolError(
                 f"{first.path} and {other.path} have different speakers; enroll the same in both"

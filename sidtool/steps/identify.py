@@ -72,8 +72,6 @@ def answers(
     """The answers of `identify` as they come, with one for each unusable file too."""
     if window is not None and not SHORTEST_WINDOW <= window < math.inf:
         raise SettingError(f"`window` must be at least {SHORTEST_WINDOW:g} s, not {window:g}")
-    if top < 1:
-        raise SettingError(f"`top` must be at least 1, not {top}")
     utterances = _utterances(list(audio), allow_commands)
 
     def hear(one: Utterance, samples: Rows, rate: int) -> list[Identification]:

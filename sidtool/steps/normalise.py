@@ -78,6 +78,7 @@ def normalise(
 def _trial_cohort(archive: ScoreArchive, others: ScoreArchive, top: int | None) -> Cohort:
     _require_everyone(others)
     others.require_trials(archive.trials, archive.utterances, archive.path)
+    archive.require_same_audio(others.utterances, others.path)
     require_development(archive, others, held_out=False)
     count = len(archive.trials["id"])
 

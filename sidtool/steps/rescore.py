@@ -14,7 +14,7 @@ from sidtool.archive.base import Config, kind_of
 from sidtool.archive.checks import count_overlap, require_same_front_end
 from sidtool.archive.delta_tuning import auto_delta
 from sidtool.archive.description import Command, ScoreDescription
-from sidtool.archive.features import FeatureArchive, is_of_audio
+from sidtool.archive.features import FeatureArchive
 from sidtool.archive.kinds import open_models
 from sidtool.archive.models import ModelArchive
 from sidtool.archive.scores import ScoreArchive, write_scores
@@ -27,11 +27,11 @@ from sidtool.arguments import public
 from sidtool.arrays import Array
 from sidtool.decision.nbest import close_calls, reorder
 from sidtool.decision.ranking import Ranking, search
-from sidtool.errors import SidtoolError, some
+from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import BackEnd, Bank, Scorer, ScoreType
 from sidtool.models.gmm import Gmm
-from sidtool.tables import Table, positions, text
+from sidtool.tables import Table, positions, take, text
 
 log = logging.getLogger(__name__)
 
@@ -196,13 +196,7 @@ def _same_trials(
             f"{subset}: lacks test utterances of {first.path}; to choose the enrollment features, "
             "give --enroll-subset"
         )
-    ours, theirs = features.utterances["audio"][rows], wanted["audio"]
-    comparable = is_of_audio(ours) & is_of_audio(theirs)
-    if other := wanted["id"][comparable & (ours != theirs)].tolist():
-        raise SidtoolError(
-            f"{features.path}: {some(other, 3)} come from other audio than in {first.path}; "
-            "extract the same test corpus for both stages"
-        )
+    first.require_same_audio(take(features.utterances, rows), features.path)
     owners = positions(first.trials["id"], wanted["trial"])
     groups = np.split(rows, np.flatnonzero(np.diff(owners)) + 1)
     return Selection(features, first.trials["id"].tolist(), groups, features.find_columns(columns))

@@ -63,8 +63,8 @@ def score(
     refuse_input_as_output(output, [models, features, groups, trials])
     if prune + (groups is not None) + (trials is not None) > 1:
         raise SidtoolError("give only one of --prune, --groups and --trials")
-    if top is not None and (top < 1 or trials is not None):
-        raise SidtoolError("--top must be at least 1, and --trials keeps every listed pair")
+    if top is not None and trials is not None:
+        raise SidtoolError("--trials keeps every listed pair; leave out --top")
     with ExitStack() as stack:
         enrolled = stack.enter_context(open_models(models))
         about = ScoreDescription(
@@ -138,6 +138,8 @@ def score(
                 jobs=jobs,
             )
             stack.enter_context(chosen.features)
+        if groups is not None:
+            first.require_same_audio(chosen.utterances("trial"), features)
         overlap = count_overlap(
             enrolled.sources, chosen.sources(), origin=enrolled.path, allow=allow_overlap
         )

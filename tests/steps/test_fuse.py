@@ -31,6 +31,22 @@ def test_fusion_refuses_what_would_mislead(cli, work, tmp_path):
     assert "gives 1" in refusal("--dev", "isv_dev", "isv", "map")
 
 
+def test_no_step_combines_trials_that_only_share_their_ids(cli, world, tmp_path, monkeypatch):
+    """A simulated line keeps the ids, and would gain by what the clean audio showed."""
+    monkeypatch.chdir(tmp_path)
+    cli("simulate", "--jobs", 1, world / "test", "phone")
+    cli("train", "--model", "cosine", world / "enroll.h5", "cosine.h5")
+    cli("score", "cosine.h5", world / "test.h5", "clean.h5")
+    cli("score", "--jobs", 1, "cosine.h5", "phone", "phone.h5")
+    for command in (
+        ("fuse", "clean.h5", "phone.h5"),
+        ("normalise", "--t-cohort", "clean.h5", "phone.h5"),
+        ("score", "--jobs", 1, "--groups", "clean.h5", "cosine.h5", "phone"),
+    ):
+        assert "other audio" in cli.error(*command, "out.h5")
+    cli("evaluate", "clean.h5", "phone.h5")  # To compare the two is what they are for.
+
+
 def test_a_forgotten_output_costs_no_input(cli, work, tmp_path):
     last = tmp_path / "last.h5"
     last.write_bytes((work / "map.h5").read_bytes())
