@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 # A file named so is meant as audio, and is an error if it is not. Others are told by content.
 AUDIO_SUFFIXES = (
     *(".wav", ".flac", ".sph", ".nist", ".wv1", ".wv2", ".mp3", ".ogg", ".oga", ".opus", ".m4a"),
-    *(".aac", ".webm", ".wma", ".amr", ".aif", ".aiff", ".au", ".caf", ".w64"),
+    *(".aac", ".webm", ".wma", ".amr", ".aif", ".aiff", ".au", ".caf", ".w64", ".aifc"),
+    *(".ac3", ".eac3", ".mp2", ".mka", ".m4b", ".spx", ".wv", ".ape"),
 )
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
 _SPLIT = re.compile(

@@ -43,6 +43,9 @@ UNTIMED = [
     ("mpeg", "mp2"),
     ("asf", "wmav2"),
 ]
+BROADCAST = [("ac3", "ac3"), ("eac3", "eac3"), ("vob", "ac3"), ("vob", "mp2"), ("mpegts", "ac3")]
+# One frame of AMR at 12.2 kbit/s, for which PyAV has no encoder.
+AMR = b"#!AMR\n" + bytes.fromhex("3c911716be6679e1e001e7aff000000080").ljust(32, b"\0") * 150
 COMPRESSED = [kind for kind in TIMED + UNTIMED if "pcm" not in kind[1]]
 
 
@@ -124,6 +127,12 @@ def test_lossless_files_joined_end_to_end(tmp_path, format):
     files = [save(tmp_path / "x", speech(n), format=format).read_bytes() for n in range(3)]
     samples = read_audio(b"".join(files), rate=8000).samples
     np.testing.assert_array_equal(samples, np.concatenate([speech(n) for n in range(3)]))
+
+
+@pytest.mark.parametrize("first", [("mp3", "mp3"), ("wav", "pcm_s16le"), *TIMED[:2], TIMED[4]])
+def test_a_file_of_another_format_that_is_joined_on(first):
+    for second in (("mp3", "mp3"), ("wav", "pcm_s16le"), ("mpegts", "mp2")):
+        assert seconds_of(sample(*first) + sample(*second)) == pytest.approx(2 * SECONDS, abs=0.3)
 
 
 @pytest.mark.parametrize("container", ["webm", "ogg"])
@@ -220,6 +229,61 @@ def test_a_stream_that_stops_within_a_frame_is_read_and_reported(cli, tmp_path, 
     assert done.status == 0 and "may be truncated" in done.err
 
 
+@pytest.mark.parametrize("kind", BROADCAST)
+def test_a_last_frame_that_a_decoder_would_patch_up_is_reported(kind):
+    content = sample(*kind, 48000, max_delay="700000")  # Several frames to a packet.
+    whole = read_audio(content, rate=8000)
+    assert whole.seconds == pytest.approx(SECONDS, abs=0.05) and not whole.warning
+    step = {"vob": 2048, "mpegts": 188}.get(kind[0], 100)  # The container itself stays whole.
+    cut = read_audio(content[: len(content) * 2 // 3 // step * step], rate=8000)
+    assert 1 < cut.seconds < 2.2 and "ends within a frame" in cut.warning
+
+
+def test_amr_that_is_cut_or_zeroed():
+    whole = read_audio(AMR, rate=8000)
+    assert (whole.seconds, whole.warning) == (3, "")
+    assert "ends within a frame" in read_audio(AMR[:-10], rate=8000).warning
+    with pytest.raises(SidtoolError, match=r"damaged at 1\.0 s"):
+        seconds_of(AMR[:1606] + bytes(1600) + AMR[3206:])
+
+
+def test_gsm_that_is_cut_or_zeroed(tmp_path):
+    path = save(tmp_path / "x.gsm", format="RAW", subtype="GSM610", endian="FILE")
+    path.write_bytes(path.read_bytes()[:-10])
+    assert "ends within a frame" in read_audio(path, rate=8000).warning
+    content = save(tmp_path / "x.wav", speech(seconds=SECONDS), subtype="GSM610").read_bytes()
+    with pytest.raises(SidtoolError, match="damaged"):
+        seconds_of(content[:1600] + bytes(1600) + content[3200:])
+
+
+def test_a_wma_that_a_pipe_wrote():
+    content = bytearray(sample("asf", "wmav2"))
+    content[70:78], content[94:102], content[118] = bytes(8), bytes(8), 3  # Size, length, flags.
+    whole = read_audio(content, rate=8000)
+    assert whole.seconds == pytest.approx(SECONDS, abs=0.1) and not whole.warning
+    assert "ends within a frame" in read_audio(content[:-4000], rate=8000).warning
+
+
+def test_other_bytes_in_the_middle_of_a_wma():
+    content = sample("asf", "wmav2")
+    with pytest.raises(SidtoolError, match="damaged"):
+        seconds_of(content[:5000] + b"\x55" * 4000 + content[9000:])
+
+
+def test_a_video_cd_is_padded_with_sectors_of_zeros():
+    content = sample("vcd", "mp2", 44100, packetsize="2324", muxrate="1411200")
+    assert bytes(2324) in content
+    audio = read_audio(content, rate=8000)
+    assert audio.seconds == pytest.approx(SECONDS, abs=0.05) and not audio.warning
+
+
+def test_a_cut_realmedia_file():
+    content = sample("rm", "ac3", 48000)
+    assert seconds_of(content) == pytest.approx(SECONDS, abs=0.05)
+    with pytest.raises(SidtoolError, match="truncated"):
+        seconds_of(content[: len(content) // 2])
+
+
 def test_an_mp3_recorded_from_the_middle_of_a_stream():
     assert seconds_of(sample("mp3", "mp3")[1000:]) == pytest.approx(2.9, abs=0.15)
 
@@ -284,6 +348,12 @@ def test_noise_is_not_made_out_of_other_files(tmp_path, name, content):
     assert audio_under(str(tmp_path)) == []
     with pytest.raises(SidtoolError, match="not audio"):
         load(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["x.ac3", "x.mp2", "x.mka", "x.wv"])
+def test_a_file_that_is_named_as_sound_is_not_passed_over_when_ruined(tmp_path, name):
+    (tmp_path / name).write_bytes(bytes(5000))
+    assert audio_under(str(tmp_path)) == [str(tmp_path / name)]
 
 
 def test_videos_are_read_and_the_rest_is_counted(cli, tmp_path):

@@ -11,7 +11,7 @@ from typing import Literal
 
 from sidtool.corpus.faults import BadAudio, length_is_known
 from sidtool.corpus.formats.content import SAMPLE_BYTES, Content, may_be_samples
-from sidtool.corpus.formats.frames import TAG, frames_part
+from sidtool.corpus.formats.frames import TAG, frames_part, starts_a_file
 from sidtool.corpus.formats.part import Part, Plain
 from sidtool.corpus.formats.plain import G711
 
@@ -97,7 +97,7 @@ def chunked_part(content: Content) -> Part:
 
 def goes_on(content: Content, end: int, *, is_compressed: bool) -> bool:
     """Whether the bytes after a sound's stated `end` are more of it."""
-    if content.size - end <= PADDING_BYTES or content.signature(end):
+    if content.size - end <= PADDING_BYTES or starts_a_file(content, end):
         return False
     rest = content.at(end, SAMPLE_BYTES)
     if TAG.match(rest.removeprefix(b"\0")) or (len(rest) <= 1 << 12 and not any(rest)):
@@ -137,7 +137,7 @@ def _coding(description: bytes, order: str) -> tuple[int, Plain | None]:
 def _after_chunks(content: Content, dialect: _Dialect, position: int) -> int:
     """Where the chunks from `position` end: at another file or the end. 0 if none is there."""
     for count in range(MAX_CHUNKS):
-        if position >= content.size or content.signature(position):
+        if position >= content.size or starts_a_file(content, position):
             return min(position, content.size)
         name, body, length = dialect.chunk(content, position)
         if not (_USUAL_NAMES.match(name) or (_NAME.match(name) and body + length <= content.size)):

@@ -11,10 +11,13 @@ from collections.abc import Callable
 
 from sidtool.corpus.faults import ENDS_ABRUPTLY, BadAudio, damaged, length_is_known, truncated
 from sidtool.corpus.formats.content import Content
+from sidtool.corpus.formats.frames import starts_a_file
 from sidtool.corpus.formats.part import Part
 
 PADDING_BYTES = 1 << 12  # A file may end with this much that is not part of it.
 _ASF_PROPERTIES = re.compile(rb"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11")
+_ASF_CORRECTED = b"\x82"  # Starts every packet, if it starts one.
+_VIDEO_CD_SECTOR = 2324
 _FLV_SIZE = re.compile(rb"\0\x08filesize\0(.{8})", re.DOTALL)
 _OGG_PAGE = re.compile(rb"OggS\0")
 _OGG_FIRST, _OGG_LAST = 2, 4  # A page's flags.
@@ -31,7 +34,8 @@ def ogg_part(content: Content) -> Part:
         header = content.at(position, 27 + 255)
         if not _OGG_PAGE.match(header):
             if flags & _OGG_LAST and (
-                content.signature(position) or content.find(_OGG_PAGE, position) == content.size
+                starts_a_file(content, position)
+                or content.find(_OGG_PAGE, position) == content.size
             ):
                 break  # Some taggers append bytes.
             raise damaged(f"byte {position}")
@@ -46,7 +50,7 @@ def ogg_part(content: Content) -> Part:
         flags = header[5]
         is_past_headers |= not flags & _OGG_FIRST
         position += size
-    length = position if content.signature(position) else content.size
+    length = position if starts_a_file(content, position) else content.size
     return Part(content.cut(0, position), length, format="ogg")
 
 
@@ -81,7 +85,7 @@ def matroska_part(content: Content) -> Part:
         if stated_end:
             raise damaged("a block's length")
         warning = ENDS_ABRUPTLY
-    length = position if content.signature(position) else content.size
+    length = position if starts_a_file(content, position) else content.size
     return Part(content.cut(0, position), length, format="matroska", warning=warning)
 
 
@@ -89,14 +93,16 @@ def mp4_part(content: Content) -> Part:
     """MP4, m4a, QuickTime or 3GP."""
     position, names = 0, set[bytes]()
     while _BOX_NAME.fullmatch(name := (header := content.at(position, 16))[4:8]):
-        if name == b"ftyp" and b"moov" in names:
-            return Part(content.cut(0, position), position, format="mov")
+        if b"moov" in names and name not in (b"mdat", b"moov") and content.signature(position):
+            break
         length = int.from_bytes(header[:4])
         length = int.from_bytes(header[8:]) if length == 1 else length or content.size - position
         if position + length > content.size and name in (b"mdat", b"moov", b"moof"):
             raise truncated(content.size, position + length, "bytes")
         names.add(name)
         position += max(length, 8)
+    if b"moov" in names and starts_a_file(content, position):
+        return Part(content.cut(0, position), position, format="mov")
     if b"moof" in names and content.size - position > PADDING_BYTES:
         raise damaged(f"byte {position}")
     if b"mdat" in names and not names & {b"moov", b"meta"}:
@@ -134,8 +140,10 @@ def mpeg_part(content: Content) -> Part:
     """An MPEG program stream, as on a DVD. FFmpeg reads joined ones as one."""
 
     def size_of(header: bytes) -> int:
-        if (zeros := len(header) - len(header.lstrip(b"\0"))) > 2 and zeros < len(header):
-            return zeros - 2  # A video CD pads its packets with a few.
+        # A video CD pads its packets with a few zeros, and its stream with sectors of them.
+        zeros = len(header) - len(header.lstrip(b"\0"))
+        if 2 < zeros < 32 or (zeros > 2 and content.size % _VIDEO_CD_SECTOR == 0):
+            return zeros - 2
         if not header.startswith(b"\0\0\x01") or header[3] < 0xB9:
             return 0
         if header[3] == 0xBA:  # A pack's header, of MPEG-2 or else of MPEG-1.
@@ -146,17 +154,16 @@ def mpeg_part(content: Content) -> Part:
 
 
 def transport_part(content: Content) -> Part | None:
-    """An MPEG transport stream: packets of one size, each with a G near its start."""
-    for step, place in ((188, 0), (192, 4)):
-        if content.at(place, 5 * step)[::step] == b"GGGGG":
-            for start in range(0, content.size, step << 12):
-                if rest := content.at(start + place, step << 12)[::step].lstrip(b"G"):
-                    position = min(start + (step << 12), content.size) - len(rest) * step
-                    if content.size - position > PADDING_BYTES or b"G" in rest:
-                        raise damaged(f"byte {position}")
-            warning = ENDS_ABRUPTLY if content.size % step else ""
-            return Part(content, content.size, format="mpegts", warning=warning)
-    return None
+    """An MPEG transport stream, if `content` is one."""
+    if not (step := content.transport_packets()):
+        return None
+    for start in range(0, content.size, step << 12):
+        if rest := content.at(start + step - 188, step << 12)[::step].lstrip(b"G"):
+            position = min(start + (step << 12), content.size) - len(rest) * step
+            if content.size - position > PADDING_BYTES or b"G" in rest:
+                raise damaged(f"byte {position}")
+    warning = ENDS_ABRUPTLY if content.size % step else ""
+    return Part(content, content.size, format="mpegts", warning=warning)
 
 
 def _records(content: Content, format: str, position: int, size_of: Callable[[bytes], int]) -> Part:
@@ -178,22 +185,28 @@ def asf_part(content: Content) -> Part:
     header_end = int.from_bytes(content.at(16, 8), "little")
     properties = content.cut(0, header_end).find(_ASF_PROPERTIES, 0)
     size, flags, step = struct.unpack("<Q40xII", content.at(properties + 40, 56).ljust(56, b"\0"))
-    is_live = flags & 1 or size <= header_end or not step
-    if is_live or not length_is_known(size, content.size):
+    if not step:
         return Part(content, content.size, format="asf")
-    packets_end = header_end + int.from_bytes(content.at(header_end + 16, 8), "little")
-    for position in range(header_end + 50, min(packets_end, content.size), step):
-        if not any(content.at(position, 4)):
+    is_live = flags & 1 or size <= header_end or not length_is_known(size, content.size)
+    stated = int.from_bytes(content.at(header_end + 16, 8), "little")
+    packets_end = content.size if is_live else min(header_end + stated, content.size)
+    first, warning = content.at(header_end + 50, 1), ""
+    for position in range(header_end + 50, packets_end, step):
+        is_packet = (header := content.at(position, 4)).startswith(first)
+        if is_live and any(header) and not is_packet:
+            break  # An index, or another file.
+        if not any(header) or (first == _ASF_CORRECTED and not is_packet):
             raise damaged(f"byte {position}")
-    end = size if content.signature(size) else content.size
-    return Part(content.cut(0, end), end, format="asf")
+        warning = ENDS_ABRUPTLY if position + step > content.size else ""
+    end = size if not is_live and starts_a_file(content, size) else content.size
+    return Part(content.cut(0, end), end, format="asf", warning=warning)
 
 
 def au_part(content: Content) -> Part:
     """Sun's AU."""
     start, length = (int.from_bytes(content.at(position, 4)) for position in (4, 8))
     is_known = length_is_known(length, content.size - start)
-    end = start + length if is_known and content.signature(start + length) else content.size
+    end = start + length if is_known and starts_a_file(content, start + length) else content.size
     return Part(content.cut(0, end), end, format="au")
 
 

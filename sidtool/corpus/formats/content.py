@@ -80,6 +80,16 @@ class Content:
         found = _SIGNATURES.match(self.at(position, 12))
         return (found.lastgroup or "") if found else ""
 
+    def transport_packets(self, position: int = 0) -> int:
+        """The size of the packets of an MPEG transport stream that starts at `position`, or 0.
+
+        Each ends with 188 bytes that start with a G.
+        """
+        for step in (188, 192):
+            if self.at(position + step - 188, 5 * step)[::step] == b"GGGGG":
+                return step
+        return 0
+
     def read(self, count: int) -> bytes:
         data = self.at(self._position, count)
         self._position += len(data)

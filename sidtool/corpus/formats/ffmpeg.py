@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -21,11 +22,13 @@ from sidtool.corpus.formats.part import BLOCK_SAMPLES, Part, Track
 GAP_SECONDS = 0.1  # Timestamps that are out by less than this are only rough.
 CLOCK_JUMP_SECONDS = 600  # In a broadcast stream, a longer gap is a change of clock.
 _BROADCAST = ("mpeg", "mpegts")
-_TIMED = (*_BROADCAST, "asf", "avi", "flac", "flv", "matroska", "mov", "mxf", "nut", "ogg", "rm")
-_STATE_A_DURATION = ("ape", "asf", "flv", "wv")
+_TIMED = (*_BROADCAST, "asf", "avi", "flac", "flv", "matroska", "mov", "mxf", "ogg", "rm")
+_STATE_A_DURATION = ("ape", "flv", "mxf", "rm", "wv")
 # All that FFmpeg may take a file for. It also reads playlists, which would open other files and
 # addresses, and guesses at raw streams, which makes noise out of anything.
-_FORMATS = (*_TIMED, *_STATE_A_DURATION, "ac3", "amr", "dss", "eac3", "shn")
+_FORMATS = (*_TIMED, *_STATE_A_DURATION, "ac3", "amr", "dss", "dts", "eac3", "shn")
+_CONCEALING = ("ac3", "eac3", "mp1", "mp2", "mp3")  # Codings that make do with part of a frame.
+_NEVER_BLANK = ("amrnb", "amrwb", "gsm_ms")  # They write no packet of zeros, but decode one.
 
 
 def ffmpeg_tracks(part: Part, warnings: list[str], stack: ExitStack) -> list[Track]:
@@ -84,20 +87,17 @@ def _frames(
     container: Any, stream: Any, clock: "_Clock", warnings: list[str]
 ) -> Iterator[tuple[Any, bool]]:
     """Each decoded frame, and whether the container has just shown damage."""
-    import av
-
     if is_flac := stream.codec_context.name == "flac":
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
     lost, first_loss, is_cut, suspect_until = 0.0, None, False, -1.0
+    last = b""
     for packet in container.demux(stream):
         if not packet.size:  # It would tell the decoder that the stream has ended.
             continue
-        is_cut = packet.is_corrupt and clock.is_timed
+        last, is_cut = packet, packet.is_corrupt and clock.is_timed
         if is_cut:
             suspect_until = clock.seconds + 1
-        try:
-            frames = stream.codec_context.decode(packet)
-        except av.FFmpegError:
+        if (frames := _decoded(packet)) is None:
             is_cut = True
             if clock.seconds or not clock.is_broadcast:  # A broadcast is joined in mid-frame.
                 first_loss = clock.seconds if first_loss is None else first_loss
@@ -106,10 +106,33 @@ def _frames(
         for frame in frames:
             yield frame, clock.seconds < suspect_until
     yield from ((frame, False) for frame in stream.codec_context.decode(None))
+    is_cut |= clock.seconds < suspect_until
+    is_cut |= _stops_within_a_frame(bytes(last), stream.codec_context.codec)
     if is_cut and (lost <= SLIGHT_SECONDS or is_flac):  # Its frames are long.
         warnings.append(ENDS_ABRUPTLY)
     elif first_loss is not None:
         note_loss(lost, f"{first_loss:.1f} s", warnings)
+
+
+def _decoded(packet: Any) -> Any:
+    """A packet's frames, or None if it is damaged."""
+    import av
+
+    codec = packet.stream.codec_context
+    if codec.name in _NEVER_BLANK and not any(bytes(packet)):
+        return None
+    try:
+        return codec.decode(packet)
+    except av.FFmpegError:
+        return None
+
+
+def _stops_within_a_frame(packet: bytes, codec: Any) -> bool:
+    """If a packet is whole, the coding's parser finds the seam between it and its copies."""
+    if not packet or codec.name.removesuffix("float") not in _CONCEALING:
+        return False
+    frames = codec.create().parse(packet * 3)
+    return len(packet) not in accumulate(frame.size for frame in frames)
 
 
 def _seconds_in(packet: Any) -> float:
@@ -125,8 +148,10 @@ def _check_length(part: Part, container: Any, stream: Any, seconds: float) -> No
     counts_all = part.format == "nistsphere" and frames * codec.channels == part.frames
     if frames < part.frames and not counts_all:
         raise truncated(frames, part.frames, "samples")
-    if container.format.name in _STATE_A_DURATION and len(container.streams) == 1:
-        stated = ((container.duration or 0) - max(container.start_time or 0, 0)) / 1e6
+    if container.format.name in _STATE_A_DURATION:
+        stated = float((stream.duration or 0) * stream.time_base)
+        if len(container.streams) == 1:
+            stated = ((container.duration or 0) - max(container.start_time or 0, 0)) / 1e6
         if seconds < stated - 2 * SLIGHT_SECONDS:
             raise truncated(round(seconds, 1), round(stated, 1), "seconds")
 

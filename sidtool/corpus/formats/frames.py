@@ -14,6 +14,7 @@ from sidtool.corpus.formats.part import Part
 TAG = re.compile(rb"ID3[\x02-\x04]\0.[\0-\x7f]{4}|TAG|APETAGEX|LYRICSBEGIN", re.DOTALL)
 EDGE_BYTES = 1 << 12  # A recorded stream may start and end with this much of something else.
 CHAIN = 4  # So many frames in a row do not occur by chance.
+SURE_SECONDS = 0.5  # Nor do so many in quiet µ-law, much of which looks like a frame's start.
 
 _ID3 = re.compile(rb"ID3[\x02-\x04]\0.[\0-\x7f]{4}", re.DOTALL)
 _FRAME_OR_ID3 = re.compile(rb"\xff[\xe2-\xe7\xf0-\xff]|" + _ID3.pattern, re.DOTALL)
@@ -46,7 +47,7 @@ def frames_part(content: Content, *, search: bool) -> Part | None:
     losses = []  # The time of each, and its bytes.
     if position - start > EDGE_BYTES and not _XING.match(content.at(position, 64)):
         losses.append((0.0, position - start))
-    seconds, warnings = 0.0, list[str]()
+    seconds, length, warnings = 0.0, content.size, list[str]()
     while position < content.size:
         stated = 0
         if xing := _XING.match(content.at(position, 64)):
@@ -56,6 +57,9 @@ def frames_part(content: Content, *, search: bool) -> Part | None:
         end, duration = _run(content, position)
         spans.append((content, position, end))
         seconds += duration
+        if _starts_a_container(content, after_tags(content, end)):
+            length = end
+            break
         is_whole = 0 < stated <= end - position
         position = _next_frames(content, end, content.size)
         between = content.at(end, min(position - end, EDGE_BYTES))
@@ -68,7 +72,7 @@ def frames_part(content: Content, *, search: bool) -> Part | None:
     if losses:
         lost = sum(size for _, size in losses) * seconds / frames.size
         note_loss(lost, f"{losses[0][0]:.1f} s", warnings)
-    return Part(frames, content.size, format=format, warning="".join(warnings[-1:]))
+    return Part(frames, length, format=format, warning="".join(warnings[-1:]))
 
 
 def after_tags(content: Content, position: int) -> int:
@@ -77,6 +81,18 @@ def after_tags(content: Content, position: int) -> int:
         length = sum(byte << 7 * place for place, byte in enumerate(header[:5:-1]))  # 7-bit bytes.
         position = content.find(_NOT_ZERO, position + 10 + length)
     return position
+
+
+def starts_a_file(content: Content, position: int) -> bool:
+    """Whether another recording, of any format, was joined on at `position`."""
+    if position >= content.size:
+        return False
+    start = after_tags(content, position)
+    return _starts_a_container(content, start) or _run(content, start)[1] > SURE_SECONDS
+
+
+def _starts_a_container(content: Content, position: int) -> bool:
+    return bool(content.signature(position) or content.transport_packets(position))
 
 
 def _next_frames(content: Content, position: int, limit: int) -> int:

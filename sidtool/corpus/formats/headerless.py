@@ -2,11 +2,12 @@
 
 import os
 
-from sidtool.corpus.faults import NotAudio, damaged
+from sidtool.corpus.faults import ENDS_ABRUPTLY, NotAudio, damaged
 from sidtool.corpus.formats.content import SAMPLE_BYTES, Content, is_text, may_be_samples
 from sidtool.corpus.formats.part import Part, Plain
 
 GSM_FRAME_BYTES = 33
+_FRAME_BYTES = {"gsm": GSM_FRAME_BYTES, "g722": 1, "g729": 10}
 _LINEAR_RATES = {"": 8000, "12": 12000, "16": 16000, "24": 24000, "32": 32000, "44": 44100}
 _LINEAR_RATES |= {"48": 48000, "96": 96000, "192": 192000}
 # Asterisk also uses .raw and .pcm, but other programs mean other things by them.
@@ -14,7 +15,7 @@ _CODINGS: dict[str, Plain | str] = {
     **dict.fromkeys((".ulaw", ".ul", ".ulw", ".mu"), Plain("ulaw", 8000, 1)),
     **dict.fromkeys((".alaw", ".al", ".alw"), Plain("alaw", 8000, 1)),
     **{f".sln{name}": Plain("<i2", rate, 1) for name, rate in _LINEAR_RATES.items()},
-    **{f".{format}": format for format in ("gsm", "g722", "g729")},
+    **{f".{format}": format for format in _FRAME_BYTES},
 }
 
 
@@ -28,11 +29,11 @@ def headerless_part(content: Content, path: str) -> Part | None:
         raise NotAudio
     if isinstance(coding, Plain):
         return Part(content, content.size, coding)
-    length = content.size
+    rest = content.size % _FRAME_BYTES[coding]
+    frames = content.cut(0, content.size - rest)
     if coding == "gsm":
-        content = content.cut(0, content.size - content.size % GSM_FRAME_BYTES)
-        _check_gsm(content)
-    return Part(content, length, format=coding)
+        _check_gsm(frames)
+    return Part(frames, content.size, format=coding, warning=ENDS_ABRUPTLY if rest else "")
 
 
 def _check_gsm(content: Content) -> None:

@@ -6,6 +6,7 @@ from shlex import quote
 from sidtool.corpus.faults import BadAudio, check_size, truncated
 from sidtool.corpus.formats.chunks import goes_on
 from sidtool.corpus.formats.content import SAMPLE_BYTES, Content
+from sidtool.corpus.formats.frames import starts_a_file
 from sidtool.corpus.formats.part import Part, Plain
 from sidtool.corpus.formats.plain import G711
 
@@ -42,7 +43,7 @@ def sphere_part(content: Content, path: str) -> Part:
     end = offset + frames * width * channels
     if present < frames or not frames or goes_on(content, end, is_compressed=False):
         end = content.size
-    length = end if content.signature(end) else content.size
+    length = end if starts_a_file(content, end) else content.size
     if coding == "pcm":
         is_big_endian = fields.get(b"sample_byte_format", b"0")[:1] in b"123"
         coding = f"{'>' if is_big_endian else '<'}i{width}"
