@@ -8,8 +8,8 @@ IR_VERSION, OPSET = 8, 17
 _FLOAT32 = 1  # ONNX's number for the type.
 
 
-def open_session(model: bytes | str, *, threads: int = 1) -> Any:
-    """An `InferenceSession` on the CPU for a model's bytes or path, with telemetry off.
+def open_session(model: bytes | str) -> Any:
+    """An `InferenceSession` on one core for a model's bytes or path, with telemetry off.
 
     A forked process must open its own session, and not use its parent's.
     """
@@ -18,7 +18,7 @@ def open_session(model: bytes | str, *, threads: int = 1) -> Any:
 
     onnxruntime.disable_telemetry_events()  # For Windows, and hosts that imported it earlier.
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     options.log_severity_level = 4  # Errors arrive as exceptions; do not print them as well.
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 

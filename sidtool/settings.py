@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from importlib import import_module
@@ -63,7 +64,7 @@ class Settings:
         for item in fields(self):
             value, kind = getattr(self, item.name), type(item.default)
             (least, most), choices = item.metadata["range"], item.metadata["choices"]
-            problem = ""
+            most, problem = min(most, sys.maxsize) if kind is int else most, ""
             if not isinstance(value, (int, float) if kind is float else kind):
                 problem = f"of type {kind.__name__}"
             elif choices and value not in choices:

@@ -208,8 +208,8 @@ def create(
         file = _new_file(draft)
         try:
             file.attrs.update(kind=kind, format_version=FORMAT_VERSION, sidtool_version=__version__)
+            file.attrs["config"] = json.dumps(config)
             yield file
-            file.attrs["config"] = json.dumps(config)  # Last, so that the block may add to it.
             file.close()
         except BaseException:
             with suppress(Exception):  # On a full disk this fails too, and would hide the cause.

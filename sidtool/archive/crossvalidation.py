@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.description import ScoreCommand, ScoreDescription
 from sidtool.archive.features import FeatureArchive
-from sidtool.archive.pieces import FeatureView
 from sidtool.archive.scores import write_scores
 from sidtool.archive.scoring import rank_in_parts
 from sidtool.archive.training import enrollment, fit, hold_out, training_config
@@ -18,7 +17,7 @@ from sidtool.decision.ranking import Coverage, Ranking, search
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath
 from sidtool.models.base import BackEnd
-from sidtool.tables import concatenate, take, text
+from sidtool.tables import Table, concatenate, take, text
 
 FOLDS = 4
 
@@ -62,7 +61,7 @@ def cross_validate(
         write_scores(
             output,
             ScoreDescription(
-                command=Command.CROSSVAL,
+                command=ScoreCommand.CROSSVAL,
                 score_type=back_end.score_type,
                 coverage=Coverage.of_search(top, len(speakers)),
                 pooled=pool,
@@ -83,6 +82,14 @@ def _trials(held: Selection, fold: int, pool: bool) -> Selection:
     return held.singly()
 
 
+class _Recut(FeatureArchive):
+    """An open archive's vectors, cut into other utterances."""
+
+    def __init__(self, archive: FeatureArchive, offsets: Array, utterances: Table) -> None:
+        self.path, self.vectors, self.columns = archive.path, archive.vectors, archive.columns
+        self.offsets, self.utterances = offsets, utterances
+
+
 def _divisible(speakers: Selection, folds: int) -> Selection:
     """`speakers`, with the utterance of anyone who has only one cut into `folds` parts."""
     archive = speakers.features
@@ -98,7 +105,7 @@ def _divisible(speakers: Selection, folds: int) -> Selection:
     offsets = np.append(
         archive.offsets[origin] + archive.counts[origin] * part // whole, archive.offsets[-1]
     )
-    view = FeatureView(archive.path, archive.vectors, offsets, labels, archive.columns)
+    view = _Recut(archive, offsets, labels)
 
     def finer(rows: Array) -> Array:
         return first[rows] if len(rows) > 1 else first[rows[0]] + np.arange(parts[rows[0]])

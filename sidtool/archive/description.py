@@ -12,7 +12,7 @@ from sidtool.models.base import ScoreType
 REQUIRED_KEYS = ("score_type", "coverage", "pooled", "oracle", "overlap")
 
 
-class Command(StrEnum):
+class ScoreCommand(StrEnum):
     """The command that wrote a score archive."""
 
     SCORE = "score"
@@ -27,11 +27,11 @@ class Command(StrEnum):
 
 # Version 0.1.0 did not store the command. The first of these keys that is present gives it.
 _KEY_OF_COMMAND = {
-    "detector": Command.GROUP,
-    "first": Command.RESCORE,
-    "weights": Command.FUSE,
-    "inputs": Command.NORMALISE,
-    "folds": Command.CROSSVAL,
+    "detector": ScoreCommand.GROUP,
+    "first": ScoreCommand.RESCORE,
+    "weights": ScoreCommand.FUSE,
+    "inputs": ScoreCommand.NORMALISE,
+    "folds": ScoreCommand.CROSSVAL,
 }
 
 
@@ -41,7 +41,7 @@ class ScoreDescription:
 
     score_type: ScoreType
     coverage: Coverage
-    command: Command = Command.SCORE
+    command: ScoreCommand = ScoreCommand.SCORE
     pooled: bool = False  # One trial for each test speaker.
     oracle: bool = False  # The test labels or audio helped the decision.
     overlap: int = 0  # How many test utterances were also enrolled.
@@ -60,7 +60,7 @@ class ScoreDescription:
 
     @classmethod
     def derived(
-        cls, inputs: Sequence["ScoreDescription"], command: Command, score_type: ScoreType
+        cls, inputs: Sequence["ScoreDescription"], command: ScoreCommand, score_type: ScoreType
     ) -> "ScoreDescription":
         """Of new scores for the pairs of trial and speaker that all of `inputs` have."""
         partial = {one.coverage for one in inputs} - {Coverage.ALL}
@@ -82,7 +82,7 @@ class ScoreDescription:
         """From stored JSON. A damaged one raises `ValueError`, `TypeError` or `KeyError`."""
         notes = dict(config)
         implied = (command for key, command in _KEY_OF_COMMAND.items() if key in notes)
-        notes.setdefault("command", next(implied, Command.SCORE))
+        notes.setdefault("command", next(implied, ScoreCommand.SCORE))
         if "first" in notes:
             notes["inputs"] = [notes.pop("first")]
         given = {name: notes.pop(name) for name in _STORED if name in notes}
@@ -100,7 +100,7 @@ class ScoreDescription:
         }
         if self.groups:
             config["groups"] = self.groups.to_config()
-        if self.command is Command.RESCORE:
+        if self.command is ScoreCommand.RESCORE:
             config["first"] = config.pop("inputs")[0].to_config()
         elif self.inputs:
             config["inputs"] = [one.to_config() for one in self.inputs]
@@ -128,7 +128,7 @@ _STORED = [one.name for one in fields(ScoreDescription) if one.name != "notes"]
 _CONVERTERS: dict[str, Any] = {
     "score_type": ScoreType,
     "coverage": Coverage,
-    "command": Command,
+    "command": ScoreCommand,
     "overlap": int,
     "contradicted": int,
     "top": int,

@@ -33,7 +33,7 @@ Place = tuple[str, float, float]  # The digest of a recording's samples, and a s
 
 
 @dataclass(frozen=True)
-class Found:
+class Usable:
     """An utterance of the corpus, with its slot in the roster if it was heard in this run."""
 
     utterance: Utterance
@@ -51,7 +51,7 @@ class Intake:
     ) -> None:
         self.roster, self.path, self.channel = roster, path, channel
         self.skip_bad, self.jobs = skip_bad, jobs
-        self.found: list[Found] = []
+        self.found: list[Usable] = []
         self.new = self.moved = self.dropped = 0
         self.split: list[str] = []  # People of whom only some recordings went to one other name.
         self._skipped: set[str] = set()  # People with a recording that could not be used.
@@ -66,7 +66,7 @@ class Intake:
         known = take(table, among(table["key"], set(keys) - {""}))
         places = dict(zip(known["key"], places_of(known), strict=True))
         pairs = list(zip(corpus, keys, strict=True))
-        self.found = [Found(one, places[key], key) for one, key in pairs if key in places]
+        self.found = [Usable(one, places[key], key) for one, key in pairs if key in places]
         self.found += self._hear([one for one, key in pairs if key not in places], Counter())
         self._leave_out_enrolled_background()
         self._refuse_doubled(self.found)
@@ -80,7 +80,7 @@ class Intake:
         about = f"{content} {one.channel or self.channel} {one.start} {one.end}"
         return content and hashlib.sha256(about.encode()).hexdigest()[:32]
 
-    def _hear(self, utterances: Sequence[Utterance], heard: Counter[str]) -> list[Found]:
+    def _hear(self, utterances: Sequence[Utterance], heard: Counter[str]) -> list[Usable]:
         """Decode them all, and shelve the voices of as many as each person may have."""
         model = self.roster.old.model
         ensemble = model.ensemble
@@ -110,7 +110,7 @@ class Intake:
             else:
                 slot = self.roster.shelve(item.result) if item.result else -1
                 place = (item.digest, one.start, item.end)
-                found.append(Found(one, place, self.key_of(one), item.contour, slot))
+                found.append(Usable(one, place, self.key_of(one), item.contour, slot))
         if processed:
             usable = [Processed[None](one.utterance) for one in self.found[:1]]
             raise_or_skip(processed + usable, skip_bad=self.skip_bad)
@@ -191,12 +191,12 @@ class Intake:
             )
         self.roster.remove(names)
 
-    def _add(self, found: Sequence[Found]) -> Collection[Place]:
+    def _add(self, found: Sequence[Usable]) -> Collection[Place]:
         """Take those that the roster lacks, or knows only from an older sidtool, and give them."""
         roster, table = self.roster, self.roster.recordings
         rows = np.flatnonzero(self._same_audio())
         known = dict(zip(places_of(take(table, rows)), rows.tolist(), strict=True))
-        fresh: dict[Place, Found] = {}
+        fresh: dict[Place, Usable] = {}
         outdated = np.zeros(len(table["slot"]), bool)
         for one in sorted(found, key=lambda one: one.slot < 0):
             if (row := known.get(one.place)) is None:
@@ -213,13 +213,13 @@ class Intake:
         roster.add(added, [one.slot for one in fresh.values()])
         return fresh.keys()
 
-    def _refuse_enrolled_twice(self, fresh: list[Found]) -> None:
+    def _refuse_enrolled_twice(self, fresh: list[Usable]) -> None:
         """The enrolled recordings that this corpus lacks must not clash with its new ones."""
         sources = {one.place[0]: one.utterance.source for one in fresh}
         earlier = take(self.roster.recordings, among(self.roster.recordings["audio"], sources))
         listed = {one.place for one in self.found}
         stored = [
-            Found(
+            Usable(
                 Utterance(f"enrolled in {self.path}", name, sources[place[0]], *place[1:]),
                 place,
                 "",
@@ -252,7 +252,7 @@ class Intake:
         return among(self.roster.recordings["audio"], {one.place[0] for one in self.found})
 
     @staticmethod
-    def _refuse_doubled(found: Sequence[Found]) -> None:
+    def _refuse_doubled(found: Sequence[Usable]) -> None:
         digests, ends = ([one.place[i] for one in found] for i in (0, 2))
         raise_all(duplicate_problems([one.utterance for one in found], digests, ends))  # type: ignore[arg-type]
 

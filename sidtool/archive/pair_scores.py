@@ -12,8 +12,7 @@ from sidtool.archive.trial_lists import listed_truth, targets_column
 from sidtool.arrays import Array
 from sidtool.corpus.lists import Trial
 from sidtool.corpus.utterance import Utterance
-from sidtool.decision.fusion import ranked
-from sidtool.decision.ranking import Coverage
+from sidtool.decision.ranking import Coverage, Ranking
 from sidtool.errors import counted
 from sidtool.files import StrPath
 from sidtool.tables import Table, positions, text
@@ -44,19 +43,17 @@ def write_pair_scores(
     names_suffice = np.array_equal(is_target, table["speaker"][rows] == speakers[models])
     if not names_suffice:
         table |= targets_column(models[is_target], rows[is_target], len(ids))
-    is_search = names_suffice and len(pairs) == len({one[:2] for one in pairs}) == len(ids) * len(
-        speakers
-    )
+    is_complete = len(pairs) == len({one[:2] for one in pairs}) == len(ids) * len(speakers)
     nothing, zeros = np.full(len(ids), "", object), np.zeros(len(ids))
     unknown = np.full(len(speakers), "", object)
-    coverage = Coverage.ALL if is_search else Coverage.TRIAL_LIST
+    coverage = Coverage.ALL if names_suffice and is_complete else Coverage.TRIAL_LIST
     write_scores(
         output,
         replace(about, coverage=coverage, contradicted=contradicted),
         trials=table,
         utterances={"trial": ids, "id": ids, "audio": nothing, "start": zeros, "end": zeros},
         speakers={"id": speakers, "gender": unknown, "region": unknown},
-        rankings=[ranked(len(ids), rows, models, scores)],
+        rankings=[Ranking.of_pairs(len(ids), rows, models, scores)],
     )
     sizes = map(counted, (len(speakers), len(ids), len(pairs)), ("speaker", "trial", "score"))
     log.info("%s: %s", output, ", ".join(sizes))

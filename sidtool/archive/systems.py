@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from sidtool.archive.description import Command
+from sidtool.archive.description import ScoreCommand
 from sidtool.archive.scores import ScoreArchive
 from sidtool.decision.ranking import Coverage
 from sidtool.errors import SidtoolError
@@ -30,7 +30,7 @@ def system_of(archive: ScoreArchive, name: str) -> System:
     if archive.coverage is Coverage.TOP:
         limits.append(int(np.diff(archive.offsets).max()))
     limits += [PRUNED_DEPTH for stage in stages if stage.pruned and not stage.top]
-    if description.command is Command.GROUP:  # Its short lists are in no order.
+    if description.command is ScoreCommand.GROUP:  # Its short lists are in no order.
         limits.append(0)
     population = len(archive.speakers["id"])
     return System(

@@ -8,7 +8,7 @@ import click
 from sidtool.cli import options
 from sidtool.errors import SidtoolError
 from sidtool.evaluation.diarization import COLLAR
-from sidtool.evaluation.summary import LABELS, Measures
+from sidtool.evaluation.summary import BREAKDOWNS, Measures
 from sidtool.interchange.rttm import is_rttm
 from sidtool.report.conversations import error_sheet
 from sidtool.report.results import sheets
@@ -41,7 +41,7 @@ OF_TURNS = ("collar", "overlap")
 )
 @click.option(
     "--by",
-    type=click.Choice(LABELS),
+    type=click.Choice(BREAKDOWNS),
     multiple=True,
     help="Also the rate for each of these. May be repeated.",
 )

@@ -9,7 +9,7 @@ import numpy as np
 
 from sidtool.arrays import Array
 from sidtool.corpus.seeds import generator
-from sidtool.decision.groups import Detector, Enrollment, Groups
+from sidtool.decision.groups import Detector, DetectorInput, Groups
 from sidtool.decision.scatter import Gaussians, scatter
 from sidtool.models.em import LEAST_VARIANCE
 from sidtool.settings import setting
@@ -25,7 +25,7 @@ class Clusters(Detector):
     share: float = setting(0.3, "Share of the speakers that a trial may search.", least=0, most=1)
     least_speakers: int = setting(10, "Speakers that it may search, whatever the share.", least=1)
 
-    def fit(self, enrollment: Enrollment, *, seed: int, jobs: int | None) -> Groups:
+    def fit(self, enrollment: DetectorInput, *, seed: int, jobs: int | None) -> Groups:
         speakers = _regularised(scatter(enrollment.speakers))
         members, centres = k_means(speakers, self.clusters, generator(seed, self.name))
         gaussians = Gaussians.of(centres)

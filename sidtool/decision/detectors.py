@@ -7,7 +7,7 @@ import numpy as np
 
 from sidtool.arrays import Array
 from sidtool.corpus.seeds import generator
-from sidtool.decision.groups import Detector, Enrollment, Groups
+from sidtool.decision.groups import Detector, DetectorInput, Groups
 from sidtool.errors import SidtoolError
 from sidtool.features.plp import PEAK_RANGES
 from sidtool.models.base import Bank, Parameters, Speech
@@ -28,7 +28,7 @@ class MeanPitch(Detector):
 
     boundary_hz: float = setting(160.0, "The mean F0 below which a voice is male.", least=0)
 
-    def fit(self, enrollment: Enrollment, *, seed: int, jobs: int | None) -> Groups:
+    def fit(self, enrollment: DetectorInput, *, seed: int, jobs: int | None) -> Groups:
         enrolled = mean_f0(enrollment.speakers)
         return _split(["f", "m"], mean_f0, enrolled, self.boundary_hz)
 
@@ -47,7 +47,7 @@ class PlpPeaks(Detector):
         choices=("median", "literal"),
     )
 
-    def fit(self, enrollment: Enrollment, *, seed: int, jobs: int | None) -> Groups:
+    def fit(self, enrollment: DetectorInput, *, seed: int, jobs: int | None) -> Groups:
         enrolled = peak_ratio(enrollment.speakers)
         boundary = float(np.median(enrolled)) if self.rule == "median" else 1.0
         return _split(["A", "B"], peak_ratio, enrolled, boundary)
@@ -59,7 +59,7 @@ class TrueLabel(Detector):
 
     needs_labels = True
 
-    def fit(self, enrollment: Enrollment, *, seed: int, jobs: int | None) -> Groups:
+    def fit(self, enrollment: DetectorInput, *, seed: int, jobs: int | None) -> Groups:
         names, members = np.unique(enrollment.labels, return_inverse=True)
         return Groups(names.tolist(), members)
 
@@ -84,7 +84,7 @@ class Dialect(Em, Detector):
     tolerance: float = inherited(Em, "tolerance", 0.005)
     variance_floor: float = inherited(Em, "variance_floor", 0.1)
 
-    def fit(self, enrollment: Enrollment, *, seed: int, jobs: int | None) -> Groups:
+    def fit(self, enrollment: DetectorInput, *, seed: int, jobs: int | None) -> Groups:
         regions = TrueRegion().fit(enrollment, seed=seed, jobs=jobs)
         back_end = Gmm(**{key: value for key, value in self.describe().items() if key != "name"})
         trainer = back_end.trainer({})

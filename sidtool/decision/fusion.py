@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sidtool.arrays import Array, offsets_of
+from sidtool.arrays import Array
 from sidtool.decision.ranking import Ranking
 
 TARGET_PRIOR = 0.05  # Low, to stress the high non-target scores that cause misidentifications.
@@ -28,15 +28,15 @@ class Weighting:
         return fused
 
 
-def learn_weighting(targets: Array, impostors: Array, start: Array | None = None) -> Weighting:
+def learn_weighting(targets: Array, impostors: Array) -> Weighting:
     """The weighting of (trials, systems) scores that gives natural-log likelihood ratios.
 
-    With few trials the weights stay in the proportions `start`; by default those give each
-    system's impostor scores the same spread. Labels are softened as in Platt (1999), so the
-    weights stay finite when the development trials have no errors.
+    With few trials the weights stay in the proportions that give each system's impostor scores
+    the same spread. Labels are softened as in Platt (1999), so the weights stay finite when the
+    development trials have no errors.
     """
     centre = impostors.mean(axis=0, dtype=np.float64)
-    scale = 1 / (impostors.std(axis=0) + 1e-12) if start is None else start
+    scale = 1 / (impostors.std(axis=0) + 1e-12)
     scale = scale / (((impostors - centre) @ scale).std() + 1e-12)
     scaled = (np.concatenate([targets, impostors]) - centre) * scale
     # Solve for each system's departure from a shared weight, the shared weight, and the offset.
@@ -56,13 +56,6 @@ def common_scores(rankings: Sequence[Ranking], speakers: int) -> tuple[Array, Ar
     dense = np.stack([ranking.dense(speakers) for ranking in rankings], axis=-1)
     trials, candidates = np.nonzero(np.isfinite(dense).all(axis=-1))
     return trials, candidates, dense[trials, candidates]
-
-
-def ranked(count: int, trials: Array, candidates: Array, scores: Array) -> Ranking:
-    """The ranking of `count` trials, from pairs in any order."""
-    order = np.lexsort((candidates, -scores, trials))
-    offsets = offsets_of(np.bincount(trials, minlength=count))
-    return Ranking(offsets, candidates[order], scores[order])
 
 
 def logistic_regression(design: Array, labels: Array, shares: Array, penalty: Array) -> Array:

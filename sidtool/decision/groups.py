@@ -20,7 +20,7 @@ Affinity = Callable[[Sequence[Speech]], Array]
 
 
 @dataclass(frozen=True)
-class Enrollment:
+class DetectorInput:
     """What a detector learns from. `labels` are the true ones that it tries to detect, if any."""
 
     speakers: Sequence[Speech]
@@ -86,7 +86,7 @@ class Detector(Settings, ABC):
     extraction: ClassVar[str] = ""  # The options of `extract` that give those dimensions.
 
     @abstractmethod
-    def fit(self, enrollment: Enrollment, *, seed: int, jobs: int | None) -> Groups:
+    def fit(self, enrollment: DetectorInput, *, seed: int, jobs: int | None) -> Groups:
         """The groups, and the means of choosing among them."""
 
     def idealised(self) -> "Detector":

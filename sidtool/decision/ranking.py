@@ -53,6 +53,13 @@ class Ranking:
             np.concatenate(ranked, dtype=np.float32),
         )
 
+    @classmethod
+    def of_pairs(cls, count: int, trials: Array, candidates: Array, scores: Array) -> "Ranking":
+        """Rank `count` trials, from each scored pair's trial and candidate, in any order."""
+        order = np.lexsort((candidates, -scores, trials))
+        offsets = offsets_of(np.bincount(trials, minlength=count))
+        return cls(offsets, candidates[order], scores[order])
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

@@ -12,8 +12,8 @@ from sidtool.errors import SettingError
 
 FALSE_ACCEPT = 5.0
 LOG_HAZARDS = np.linspace(-25, 3, 281)
-"""Where a threshold curve is sampled. If each of n enrolled speakers takes a stranger for himself
-with hazard h, the stranger is named with probability 1 - exp(-n h); so one curve serves any n."""
+"""Where a threshold curve is sampled. If a stranger is mistaken for each of n enrolled speakers
+with hazard h, the chance of being named is 1 - exp(-n h); so one curve serves any n."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from sidtool.evaluation.system import NOWHERE, System
 from sidtool.models.base import ScoreType
 
 Z_95 = 1.959964
+CONFUSED_PAIRS = 10
 UNLABELLED = "unlabelled"
 
 
@@ -122,7 +123,7 @@ def confusion(system: System) -> dict[str, Any]:
     return table
 
 
-def confused_pairs(system: System, limit: int = 10) -> list[dict[str, Any]]:
+def confused_pairs(system: System) -> list[dict[str, Any]]:
     """The speakers who were most often taken for one other."""
     best = system.outcomes["best"]
     wrong = ~system.hits() & (best >= 0)
@@ -132,5 +133,5 @@ def confused_pairs(system: System, limit: int = 10) -> list[dict[str, Any]]:
     tried = Counter(system.trials["speaker"])
     return [
         {"speaker": speaker, "named": named, "errors": errors, "trials": tried[speaker]}
-        for (speaker, named), errors in pairs.most_common(limit)
+        for (speaker, named), errors in pairs.most_common(CONFUSED_PAIRS)
     ]

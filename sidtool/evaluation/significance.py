@@ -66,6 +66,6 @@ def error_correlation(first: System, later: System) -> dict[str, int | None]:
     return {"runners_up": int(second.sum()), "promoted": None if unknown else int(promoted.sum())}
 
 
-def spread(values: Sequence[float]) -> tuple[float, float | None]:
+def mean_and_deviation(values: Sequence[float]) -> tuple[float, float | None]:
     """The mean of some runs and their sample standard deviation, which needs two."""
     return statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else None

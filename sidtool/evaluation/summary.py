@@ -13,7 +13,7 @@ from sidtool.evaluation.system import NOWHERE, System
 from sidtool.models.base import ScoreType
 
 Figures = dict[str, Any]
-LABELS = ("gender", "region", "speaker")
+BREAKDOWNS = ("gender", "region", "speaker")
 BOOTSTRAP_SPEAKERS = 5  # With fewer speakers, the bootstrap interval is far too narrow.
 
 
@@ -35,7 +35,7 @@ class Measures:
     def __post_init__(self) -> None:
         for option, valid, wanted in (
             ("--top", all(n >= 1 for n in self.top), "at least 1"),
-            ("--by", set(self.by) <= set(LABELS), f"one of {', '.join(LABELS)}"),
+            ("--by", set(self.by) <= set(BREAKDOWNS), f"one of {', '.join(BREAKDOWNS)}"),
             ("--p-target", 0 < self.p_target < 1, "between 0 and 1"),
             ("--false-accept", all(0 <= x <= 100 for x in self.false_accept), "from 0 to 100"),
             ("--threshold", math.isfinite(self.threshold or 0), "a finite number"),
@@ -113,7 +113,9 @@ def over_runs(systems: Sequence[System]) -> Figures:
     """The mean and sample deviation of the identification rate over repeats of one experiment."""
     if len({system.pooled for system in systems}) > 1:
         raise SidtoolError("some runs are pooled and others single; evaluate each kind apart")
-    mean, deviation = significance.spread([percent(system.hits()) for system in systems])
+    mean, deviation = significance.mean_and_deviation(
+        [percent(system.hits()) for system in systems]
+    )
     return {"count": len(systems), "mean": mean, "deviation": deviation}
 
 

@@ -22,7 +22,7 @@ SCORE_FORMATS = ("kaldi", "csv")
 CSV_HEADER = ("trial", "true_speaker", "frames", "rank", "candidate", "score", "target")
 BLOCK_LINES = 1 << 16
 
-Line = tuple[int, int, int, str, bool, str]
+ScoreLine = tuple[int, int, int, str, bool, str]
 """A trial's row, a rank from 1 (0 if it has no candidate), a speaker's row, the score, whether the
 pair is a target, and what a trial list calls the trial, if one does."""
 
@@ -40,7 +40,7 @@ def export_scores(scores: StrPath, output: StrPath, *, format: str, trials: StrP
                 _warn_of_bias(archive, listed=trials is not None)
 
 
-def _every_line(archive: ScoreArchive) -> Iterator[Line]:
+def _every_line(archive: ScoreArchive) -> Iterator[ScoreLine]:
     for trials, ranking in archive.rankings():
         edges, are_targets = ranking.offsets.tolist(), archive.are_targets(trials, ranking)
         for trial, start, stop in zip(trials, edges, edges[1:], strict=False):
@@ -52,7 +52,7 @@ def _every_line(archive: ScoreArchive) -> Iterator[Line]:
                 yield trial, rank, *pair, ""
 
 
-def _listed_lines(archive: ScoreArchive, path: StrPath) -> Iterator[Line]:
+def _listed_lines(archive: ScoreArchive, path: StrPath) -> Iterator[ScoreLine]:
     """One line for each of the list's, since Kaldi's recipes pair the two files by position."""
     pairs = read_trials(path)
     speakers, trials = listed_pairs(
@@ -91,10 +91,11 @@ def _digits(scores: Array) -> list[str]:
     return texts
 
 
-def _kaldi_lines(archive: ScoreArchive, lines: Iterator[Line]) -> Iterator[str]:
+def _kaldi_lines(archive: ScoreArchive, lines: Iterator[ScoreLine]) -> Iterator[str]:
     speakers = [as_key(name) for name in archive.speakers["id"]]
-    pooled = archive.description.pooled  # Then a trial is named after a speaker, spaces and all.
-    tests = [as_key(name) if pooled else name for name in archive.trials["id"]]
+    # An utterance's id is a key already, but the name of a speaker or of a compared file is not.
+    pooled = archive.description.pooled
+    tests = [as_key(name) if pooled or " " in name else name for name in archive.trials["id"]]
     return (
         f"{speakers[who]} {listed or tests[trial]} {score}\n"
         for trial, rank, who, score, _, listed in lines
@@ -102,7 +103,7 @@ def _kaldi_lines(archive: ScoreArchive, lines: Iterator[Line]) -> Iterator[str]:
     )
 
 
-def _csv_rows(archive: ScoreArchive, lines: Iterator[Line]) -> Iterator[tuple[object, ...]]:
+def _csv_rows(archive: ScoreArchive, lines: Iterator[ScoreLine]) -> Iterator[tuple[object, ...]]:
     speakers = archive.speakers["id"].tolist()
     about = list(
         zip(*(archive.trials[k].tolist() for k in ("id", "speaker", "frames")), strict=True)

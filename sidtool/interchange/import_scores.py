@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.description import ScoreCommand, ScoreDescription
 from sidtool.archive.pair_scores import write_pair_scores
 from sidtool.corpus.datadir import read_speakers
 from sidtool.corpus.lists import Trial, raise_for_lists, read_scored_trials, read_trials
@@ -30,7 +30,7 @@ def import_scores(
         scored = _listed(scored, read_trials(trials), source)
     pairs = [pair for pair, _ in scored]
     about = ScoreDescription(
-        command=Command.IMPORT,
+        command=ScoreCommand.IMPORT,
         score_type=ScoreType.NORMALISED,
         coverage=Coverage.TRIAL_LIST,
         notes={"data": os.fspath(source), "trials": trials and os.fspath(trials)},

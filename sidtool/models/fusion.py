@@ -26,7 +26,7 @@ from sidtool.models.vectors import VectorBackEnd
 from sidtool.parallel import ordered_map
 from sidtool.settings import part, setting
 
-WEIGHTS = {Isv.name: 1.0, Plda.name: 0.04}  # Of each kind of member, until one is learned.
+WEIGHTS = {Isv.name: 1.0, Plda.name: 0.04}  # Of each kind of member.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,11 +56,6 @@ class Fusion(BackEnd):
     def names(self) -> list[str]:
         return self.members.split(",")
 
-    @property
-    def first_weights(self) -> Array:
-        """The members' weights until better ones are learned."""
-        return np.array([WEIGHTS[self.member(name).name] / len(self.names) for name in self.names])
-
     def fit_shared(
         self, population: Sequence[Speech], *, columns: Sequence[str], seed: int, jobs: int | None
     ) -> Parameters:
@@ -74,7 +69,8 @@ class Fusion(BackEnd):
             return shared | {"columns": own}
 
         fitted = ordered_map(fit, self.names, jobs=jobs)
-        scale = {"weights": self.first_weights, "offset": np.zeros(1)}
+        weights = np.array([WEIGHTS[self.member(name).name] for name in self.names])
+        scale = {"weights": weights / len(weights), "offset": np.zeros(1)}
         return joined(dict(zip(self.names, fitted, strict=True))) | scale
 
     def trainer(self, shared: Parameters) -> Trainer:

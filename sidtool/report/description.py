@@ -9,7 +9,7 @@ from typing import Any
 from sidtool.errors import SidtoolError
 from sidtool.report.plots import KINDS
 
-Settings = dict[str, Any]
+Values = dict[str, Any]
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 TEXT, TABLE, LIST, WHOLE, NUMBER, FLAG = (str,), (dict,), (list,), (int,), (int, float), (bool,)
 AXIS = (dict, list)
@@ -55,7 +55,7 @@ CONTENTS = ("rows", "compare", "confusion", "csv")
 class Description:
     """A checked document. Its errors name no file: the caller adds that."""
 
-    document: Settings
+    document: Values
 
     def __post_init__(self) -> None:
         _check(self.document, DOCUMENT, required=("title", "section"))
@@ -89,14 +89,14 @@ class Description:
                 if not isinstance(values, list) or not 0 < len(values) == len(figures["rows"]):
                     raise SidtoolError(f"published column {name} must have a value for each row")
 
-    def settings(self, *layers: Settings) -> Settings:
+    def settings(self, *layers: Values) -> Values:
         """A cell's settings: the defaults, its system's, then `layers`; placeholders filled."""
         defaults, systems = self.document.get("set", {}), self.document.get("systems", {})
         own = {key: value for layer in layers for key, value in layer.items()}
         name = (defaults | own).get("system")
         if name is not None and not (isinstance(name, str) and name in systems):
             raise SidtoolError(f"no [systems.{name}] is defined")
-        merged: Settings = defaults | systems.get(name, {}) | own
+        merged: Values = defaults | systems.get(name, {}) | own
         merged = {
             key: value for key, value in merged.items() if value is not False
         }  # False unsets.
@@ -107,7 +107,7 @@ class Description:
         return filled
 
 
-def fill(value: Any, settings: Settings) -> Any:
+def fill(value: Any, settings: Values) -> Any:
     """`value` with each `{name}` replaced; a lone placeholder keeps its setting's type."""
     if not isinstance(value, str):
         return value
@@ -119,7 +119,7 @@ def fill(value: Any, settings: Settings) -> Any:
     return PLACEHOLDER.sub(lambda found: str(settings[found[1]]), value)
 
 
-def steps_of(axis: Any) -> list[tuple[Any, Settings]]:
+def steps_of(axis: Any) -> list[tuple[Any, Values]]:
     """The label and settings of each row, column, panel or run.
 
     `axis` is a table of lists, for every combination of their values, or a list of named tables.

@@ -13,11 +13,11 @@ from sidtool.archive.systems import system_of
 from sidtool.arrays import Array
 from sidtool.errors import SidtoolError
 from sidtool.evaluation.identification import rate
-from sidtool.evaluation.significance import relative_error_reduction, spread
+from sidtool.evaluation.significance import mean_and_deviation, relative_error_reduction
 from sidtool.evaluation.summary import Figures, Measures, compare, describe
 from sidtool.evaluation.system import System
 from sidtool.report import views
-from sidtool.report.description import Description, Settings
+from sidtool.report.description import Description, Values
 from sidtool.report.grid import Reading
 
 OWN = ("accuracy", "error", "correct", "trials", "speakers", "searched", "listed", "eer")
@@ -34,7 +34,7 @@ class Experiment:
         self.description, self.folder = description, folder
         self._load = lru_cache(HELD_ARCHIVES)(self._read)
 
-    def system(self, settings: Settings) -> System:
+    def system(self, settings: Values) -> System:
         """The system that `scores` holds, or one that follows from it and the other settings."""
         for key, least in LEAST.items():
             if not settings.get(key, least) >= least:
@@ -60,11 +60,11 @@ class Experiment:
             )
         return replace(system, name=settings.get("system", system.name))
 
-    def lacks(self, settings: Settings) -> bool:
+    def lacks(self, settings: Values) -> bool:
         """Whether the settings are of an `optional` system that was not run."""
         return "optional" in settings and not (self.folder / settings.get("scores", "")).exists()
 
-    def chosen(self, settings: Settings) -> Array:
+    def chosen(self, settings: Values) -> Array:
         """Flags for the speakers that the settings choose."""
         return views.choose_speakers(
             self._archive(settings, "scores"),
@@ -74,7 +74,7 @@ class Experiment:
             seed=settings.get("draw", 0),
         )
 
-    def read(self, layers: Sequence[Settings], runs: Sequence[Settings]) -> Reading:
+    def read(self, layers: Sequence[Values], runs: Sequence[Values]) -> Reading:
         """A cell's figure: that of its one run, or the mean or deviation over several."""
         settings = self.description.settings(*layers, runs[0])
         statistic = settings.get("statistic", "mean")
@@ -91,12 +91,12 @@ class Experiment:
         if len(runs) == 1 and statistic == "mean":
             return readings[0]
         values = [one.value for one in readings if isinstance(one.value, int | float)]
-        mean, deviation = spread(values) if len(values) == len(runs) else (None, None)
+        mean, deviation = mean_and_deviation(values) if len(values) == len(runs) else (None, None)
         marks = tuple(dict.fromkeys(mark for one in readings for mark in one.marks))
         value = mean if statistic == "mean" else deviation
         return replace(readings[0], value=value, interval=None, marks=marks)
 
-    def _one(self, layers: Sequence[Settings]) -> Reading:
+    def _one(self, layers: Sequence[Values]) -> Reading:
         settings = self.description.settings(*layers)
         if "file" in settings:
             return _stored(self.folder / settings["file"], settings.get("key", ""))
@@ -131,7 +131,7 @@ class Experiment:
             (system.population, len(system.truth)),
         )
 
-    def _archive(self, settings: Settings, key: str) -> System:
+    def _archive(self, settings: Values, key: str) -> System:
         if key not in settings:
             raise SidtoolError(f"a cell has no {key}; name a system, an archive or a file")
         system, trials = self._load(settings[key], False), settings.get("trials")

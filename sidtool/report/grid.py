@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from sidtool.evaluation.significance import spread
+from sidtool.evaluation.significance import mean_and_deviation
 from sidtool.report import results
 from sidtool.report.plots import Panel, Series
 from sidtool.report.sheets import Cell, Sheet
@@ -59,7 +59,9 @@ def grid(
     panel = as_panel(sheet, intervals=[[cell.interval for cell in column] for column in down])
     if summary:
         numbers = [[c.value for c in column if isinstance(c.value, int | float)] for column in down]
-        means, deviations = zip(*(spread(v) if v else (None, None) for v in numbers), strict=True)
+        means, deviations = zip(
+            *(mean_and_deviation(v) if v else (None, None) for v in numbers), strict=True
+        )
         sheet = replace(sheet, rows=[*body, ["mean", *means], ["deviation", *deviations]])
     return sheet, panel
 

@@ -15,7 +15,7 @@ from sidtool.report.page import Section
 from sidtool.report.plots import Chart, Panel, Series
 from sidtool.report.sheets import Sheet
 
-RATE = "Identification rate (%)"
+RATE_LABEL = "Identification rate (%)"
 CMC_PLACES = 100
 DET_POINTS = 400
 COHORT = 10  # The fewest speakers whose scores give a trial a usable mean and deviation.
@@ -35,7 +35,7 @@ def overview(systems: Sequence[System], result: Figures) -> list[Section]:
                 "How often the best candidate is the speaker, with 95 % intervals. Intervals that "
                 "overlap do not rule out a difference: on the same trials, read p, and take a "
                 "value above 0.05 as no evidence of one.",
-                Chart("dots", "", RATE, [rates_panel(result)]),
+                Chart("dots", "", RATE_LABEL, [rates_panel(result)]),
                 results.headline(result),
             ),
             _cmc(searched, trials),
@@ -50,7 +50,7 @@ def rates_panel(result: Figures) -> Panel:
     """Each system's rate and interval."""
     shown = [one for one in result["systems"] if one["accuracy"] is not None]
     series = Series(
-        RATE,
+        RATE_LABEL,
         [results.label(one) for one in shown],
         [one["accuracy"] for one in shown],
         [one["interval"] for one in shown],
@@ -122,7 +122,7 @@ def _population(systems: Sequence[System], trials: str) -> Iterator[Section]:
             "Rate against population size",
             "More speakers mean more rivals. Each point is the mean over every population of that "
             "size, with the models as they are. Ranks and short lists give no such curve.",
-            Chart("line", "Enrolled speakers", RATE, [Panel(trials, series)], "log"),
+            Chart("line", "Enrolled speakers", RATE_LABEL, [Panel(trials, series)], "log"),
             [_curves(f"Mean rate (%). {trials}", "speakers", series)],
         )
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from sidtool import networks
 from sidtool.archive.base import refuse_to_destroy
-from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.description import ScoreCommand, ScoreDescription
 from sidtool.archive.pair_scores import write_pair_scores
 from sidtool.arguments import public
 from sidtool.arrays import Array, Rows, blocks
@@ -163,7 +163,7 @@ def compare_trials(
     ):
         scores[some] = found
     about = ScoreDescription(
-        command=Command.COMPARE,
+        command=ScoreCommand.COMPARE,
         score_type=ScoreType.NORMALISED if plain else ScoreType.CALIBRATED,
         coverage=Coverage.TRIAL_LIST,
         models={"back_end": model.describe()},

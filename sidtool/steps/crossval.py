@@ -9,6 +9,8 @@ from sidtool.files import StrPath, refuse_input_as_output
 from sidtool.models.base import BackEnd
 from sidtool.models.gmm import Gmm
 
+MOST_FOLDS = 10_000
+
 
 @public
 def crossval(
@@ -31,8 +33,8 @@ def crossval(
     all that a fold holds out of a speaker is one trial.
     """
     refuse_input_as_output(output, [features])
-    if folds < 2:
-        raise SidtoolError(f"--folds must be at least 2, not {folds}")
+    if not 2 <= folds <= MOST_FOLDS:
+        raise SidtoolError(f"--folds must be from 2 to {MOST_FOLDS}, not {folds}")
     cross_validate(
         features,
         output,

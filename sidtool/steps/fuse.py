@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.description import ScoreCommand, ScoreDescription
 from sidtool.archive.kinds import open_any
 from sidtool.archive.score_checks import require_development, require_values
 from sidtool.archive.scores import BLOCK_SCORES, ScoreArchive, write_scores
 from sidtool.arguments import public
 from sidtool.arrays import Array, blocks, offsets_of
-from sidtool.decision.fusion import Weighting, common_scores, learn_weighting, ranked
+from sidtool.decision.fusion import Weighting, common_scores, learn_weighting
 from sidtool.decision.ranking import Ranking
 from sidtool.errors import SidtoolError
 from sidtool.files import StrPath, refuse_input_as_output
@@ -63,7 +63,7 @@ def fuse(
         log.info("weights: %s", ", ".join(f"{weight:.3g}" for weight in weighting.weights))
         score_type = ScoreType.CALIBRATED if dev else ScoreType.NORMALISED
         about = ScoreDescription.derived(
-            [a.description for a in archives], Command.FUSE, score_type
+            [a.description for a in archives], ScoreCommand.FUSE, score_type
         )
         notes = {"offset": weighting.offset, "dev": [str(path) for path in dev]}
         write_scores(
@@ -73,7 +73,7 @@ def fuse(
             utterances=archives[0].utterances,
             speakers=archives[0].speakers,
             rankings=(
-                ranked(len(some), trials, candidates, weighting(values))
+                Ranking.of_pairs(len(some), trials, candidates, weighting(values))
                 for some, trials, candidates, values in _pairs(archives)
             ),
         )
@@ -83,7 +83,7 @@ def _refuse_forgotten_output(output: StrPath) -> None:
     """With the output left out, the last input would be taken for it."""
     if os.path.isfile(output) and os.path.getsize(output):
         with open_any(output) as old:
-            if not (isinstance(old, ScoreArchive) and old.description.command is Command.FUSE):
+            if not (isinstance(old, ScoreArchive) and old.description.command is ScoreCommand.FUSE):
                 raise SidtoolError(
                     f"{output}: will not replace an archive that `fuse` did not write; the last "
                     "argument is the output"

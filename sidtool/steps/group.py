@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sidtool.archive.checks import count_overlap, require_same_front_end
-from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.description import ScoreCommand, ScoreDescription
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.scores import write_scores
 from sidtool.archive.scoring import TASK_SCORES
@@ -18,7 +18,7 @@ from sidtool.arguments import public
 from sidtool.arrays import Array, blocks
 from sidtool.decision.clusters import Clusters
 from sidtool.decision.detectors import Dialect
-from sidtool.decision.groups import NO_GROUP, Detector, Enrollment, Groups, likeliest
+from sidtool.decision.groups import NO_GROUP, Detector, DetectorInput, Groups, likeliest
 from sidtool.decision.ranking import Coverage, Ranking
 from sidtool.errors import SidtoolError, some
 from sidtool.evaluation.groups import summarise
@@ -96,7 +96,7 @@ def group(
         write_scores(
             output,
             ScoreDescription(
-                command=Command.GROUP,
+                command=ScoreCommand.GROUP,
                 score_type=ScoreType.RANK,
                 coverage=Coverage.SHORT_LIST,
                 pooled=pool,
@@ -139,7 +139,7 @@ def _fit(
         usable = [rows[speakers.features.counts[rows] > 0] for rows in speakers.rows]
         speakers = replace(speakers, rows=[rows[: GROUPING_UTTERANCE + 1][-1:] for rows in usable])
     try:
-        given = Enrollment(speakers, labels, training, training_labels)
+        given = DetectorInput(speakers, labels, training, training_labels)
         return detector.fit(given, seed=seed, jobs=jobs)
     except SidtoolError as error:
         raise SidtoolError(f"{speakers.features.path}: {error}") from None

@@ -8,12 +8,11 @@ from operator import add
 
 import numpy as np
 
-from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.description import ScoreCommand, ScoreDescription
 from sidtool.archive.score_checks import require_development, require_values
 from sidtool.archive.scores import ScoreArchive, write_scores
 from sidtool.arguments import public
 from sidtool.arrays import Array
-from sidtool.decision.fusion import ranked
 from sidtool.decision.normalisation import FEWEST_SCORES, Cohort
 from sidtool.decision.ranking import Coverage, Ranking
 from sidtool.errors import SidtoolError, some
@@ -45,7 +44,7 @@ def normalise(
         archive = stack.enter_context(ScoreArchive(scores))
         require_values(archive, "normalising", summed=z_cohort is None)
         about = ScoreDescription.derived(
-            [archive.description], Command.NORMALISE, ScoreType.NORMALISED
+            [archive.description], ScoreCommand.NORMALISE, ScoreType.NORMALISED
         )
         t_norm = z_norm = None
         if t_cohort is not None or z_cohort is None:
@@ -63,7 +62,9 @@ def normalise(
                     (z_norm, ranking.candidates),
                 )
                 each = [side.standardise(owners, ranking.scores) for side, owners in sides if side]
-                yield ranked(len(trials), ranking.owners, ranking.candidates, np.mean(each, axis=0))
+                yield Ranking.of_pairs(
+                    len(trials), ranking.owners, ranking.candidates, np.mean(each, axis=0)
+                )
 
         write_scores(
             output,

@@ -13,7 +13,7 @@ import numpy as np
 from sidtool.archive.base import Config, kind_of
 from sidtool.archive.checks import count_overlap, require_same_front_end
 from sidtool.archive.delta_tuning import auto_delta
-from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.description import ScoreCommand, ScoreDescription
 from sidtool.archive.features import FeatureArchive
 from sidtool.archive.kinds import open_models
 from sidtool.archive.models import ModelArchive
@@ -126,7 +126,7 @@ def rescore(
         write_scores(
             output,
             replace(
-                ScoreDescription.derived([first.description], Command.RESCORE, ScoreType.RANK),
+                ScoreDescription.derived([first.description], ScoreCommand.RESCORE, ScoreType.RANK),
                 coverage=first.coverage,
                 overlap=max(overlap, first.description.overlap),
                 notes={

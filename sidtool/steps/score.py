@@ -117,6 +117,7 @@ def score(
         if shard:
             inputs = (
                 *tests.utterances("trial").values(),
+                *(tests.features.utterances[name] for name in ("speaker", "source")),
                 *enrolled.sources.values(),
                 *labels.values(),
             )

@@ -18,7 +18,7 @@ from sidtool.parallel import ordered_map
 
 log = logging.getLogger(__name__)
 
-Speakers = dict[str, list[Utterance]]
+BySpeaker = dict[str, list[Utterance]]
 
 
 @public
@@ -65,7 +65,7 @@ def subset(
     log.info("%s: %s", out, describe(kept))
 
 
-def _combine(data: Sequence[StrPath], allow_commands: bool) -> Speakers:
+def _combine(data: Sequence[StrPath], allow_commands: bool) -> BySpeaker:
     """Every utterance once, with each speaker's labels from whichever corpus gives them."""
     known: dict[str, tuple[Utterance, StrPath]] = {}
     labels: dict[tuple[str, str], str] = {}
@@ -93,7 +93,7 @@ def _content(utterance: Utterance) -> tuple[object, ...]:
     return utterance.speaker, utterance.source, utterance.start, utterance.end, utterance.channel
 
 
-def _with_label(speakers: Speakers, kind: str, wanted: Collection[str]) -> Speakers:
+def _with_label(speakers: BySpeaker, kind: str, wanted: Collection[str]) -> BySpeaker:
     labels = {name: getattr(own[0], kind) for name, own in speakers.items()}
     present = sorted(set(labels.values()) - {""})
     if absent := sorted(set(wanted) - set(present)):
@@ -102,7 +102,7 @@ def _with_label(speakers: Speakers, kind: str, wanted: Collection[str]) -> Speak
     return {name: own for name, own in speakers.items() if labels[name] in wanted}
 
 
-def _at_positions(speakers: Speakers, positions: Collection[int]) -> Speakers:
+def _at_positions(speakers: BySpeaker, positions: Collection[int]) -> BySpeaker:
     wanted = set(positions)
     kept = {
         name: [each for position, each in enumerate(own) if position in wanted]

@@ -16,7 +16,7 @@ from sidtool.features.pfs import Pfs
 from sidtool.files import StrPath
 from sidtool.tables import text
 
-SHORTEST = 5
+LISTED_SPEAKERS = 5
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def validate(
         rates=dict(Counter(sorted(files.values()))),
         genders=dict(Counter(sorted(each.gender for each in people if each.gender))),
         regions=dict(Counter(sorted(each.region for each in people if each.region))),
-        shortest=dict(sorted(seconds.items(), key=lambda item: item[1])[:SHORTEST]),
+        shortest=dict(sorted(seconds.items(), key=lambda item: item[1])[:LISTED_SPEAKERS]),
         passed_over=dict(sorted(passed_over.items())),
     )
 

@@ -4,19 +4,19 @@ import json
 
 import pytest
 
-from sidtool.archive.description import Command, ScoreDescription
+from sidtool.archive.description import ScoreCommand, ScoreDescription
 from sidtool.decision.ranking import Coverage
 
 SEARCH = {"score_type": "normalised", "coverage": "top", "pooled": True, "oracle": False}
 SEARCH |= {"overlap": 2, "top": 3, "features": "test.h5"}
 GROUPS = SEARCH | {"coverage": "short-list", "top": None, "detector": {"name": "pitch"}}
 FROM_0_1_0 = {
-    Command.SCORE: SEARCH | {"groups": GROUPS},
-    Command.CROSSVAL: SEARCH | {"folds": 4},
-    Command.GROUP: GROUPS,
-    Command.RESCORE: SEARCH | {"first": SEARCH, "nbest": 2},
-    Command.NORMALISE: SEARCH | {"inputs": [SEARCH], "cohort_top": None, "t_cohort": "t.h5"},
-    Command.FUSE: SEARCH | {"inputs": [SEARCH, SEARCH], "weights": [1.0, 0.0]},
+    ScoreCommand.SCORE: SEARCH | {"groups": GROUPS},
+    ScoreCommand.CROSSVAL: SEARCH | {"folds": 4},
+    ScoreCommand.GROUP: GROUPS,
+    ScoreCommand.RESCORE: SEARCH | {"first": SEARCH, "nbest": 2},
+    ScoreCommand.NORMALISE: SEARCH | {"inputs": [SEARCH], "cohort_top": None, "t_cohort": "t.h5"},
+    ScoreCommand.FUSE: SEARCH | {"inputs": [SEARCH, SEARCH], "weights": [1.0, 0.0]},
 }
 
 
@@ -31,12 +31,12 @@ def test_the_command_is_recognised_and_no_key_is_lost(command):
 
 
 def test_stages_are_the_inputs_at_any_depth_but_not_the_groups():
-    config = SEARCH | {"first": SEARCH | {"inputs": [FROM_0_1_0[Command.SCORE]]}}
+    config = SEARCH | {"first": SEARCH | {"inputs": [FROM_0_1_0[ScoreCommand.SCORE]]}}
     commands = [stage.command for stage in ScoreDescription.from_config(config).stages()]
-    assert commands == [Command.RESCORE, Command.NORMALISE, Command.SCORE]
+    assert commands == [ScoreCommand.RESCORE, ScoreCommand.NORMALISE, ScoreCommand.SCORE]
 
 
 def test_new_scores_for_the_top_few_are_a_short_list():
     first = ScoreDescription.from_config(SEARCH)
-    derived = ScoreDescription.derived([first], Command.NORMALISE, first.score_type)
+    derived = ScoreDescription.derived([first], ScoreCommand.NORMALISE, first.score_type)
     assert (derived.coverage, derived.pooled, derived.overlap) == (Coverage.SHORT_LIST, True, 2)

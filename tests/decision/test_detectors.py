@@ -6,7 +6,7 @@ from scipy.stats import multivariate_normal
 
 from sidtool.decision.clusters import Clusters
 from sidtool.decision.detectors import Dialect, MeanPitch, PlpPeaks
-from sidtool.decision.groups import NO_GROUP, Enrollment, Groups, likeliest
+from sidtool.decision.groups import NO_GROUP, DetectorInput, Groups, likeliest
 from sidtool.decision.scatter import Gaussians, scatter
 from sidtool.errors import SidtoolError
 from sidtool.evaluation.groups import summarise
@@ -15,7 +15,7 @@ from sidtool.tables import text
 
 def fit(detector, speakers, labels=None):
     labels = text(labels or [""] * len(speakers))
-    return detector.fit(Enrollment(speakers, labels, speakers, labels), seed=0, jobs=1)
+    return detector.fit(DetectorInput(speakers, labels, speakers, labels), seed=0, jobs=1)
 
 
 def speech(*utterances):
@@ -54,7 +54,7 @@ def test_dialect_enrolls_by_label_and_detects_by_speech():
 
 def test_dialect_needs_speech_of_every_region():
     speakers = [cloud(0, 0), cloud(9, 1)]
-    given = Enrollment(speakers, text(["north", "south"]), speakers[:1], text(["north"]))
+    given = DetectorInput(speakers, text(["north", "south"]), speakers[:1], text(["north"]))
     with pytest.raises(SidtoolError, match="region south has no training speech"):
         Dialect().fit(given, seed=0, jobs=1)
 

@@ -27,6 +27,11 @@ def test_a_fold_is_training_without_its_recordings(cli, voices, work, tmp_path):
     assert dense(work / "gmm_dev.h5")[0][12:24] == pytest.approx(dense(tmp_path / "s.h5")[0])
 
 
+@pytest.mark.parametrize("option", ["--folds", "--iterations"])
+def test_a_number_beyond_all_reason_is_named(cli, work, tmp_path, option):
+    assert option in cli.error("crossval", option, 10**20, work / "enroll.h5", tmp_path / "d.h5")
+
+
 def test_a_single_utterance_is_held_out_in_parts(cli, voices, work, tmp_path):
     one = voices.folder(tmp_path / "one", range(3), [0])
     cli("crossval", "--folds", 2, "--subset", one, work / "enroll.h5", tmp_path / "d.h5")

@@ -77,6 +77,16 @@ def test_a_corpus_that_changed_between_shards_is_refused(cli, sharded, tmp_path,
     assert "differ in input" in cli.error("merge", before[0], after[1], tmp_path / "out.h5")
 
 
+def test_a_list_that_names_other_files_between_shards_is_refused(cli, sharded, tmp_path, world):
+    cli("subset", world / "test", tmp_path / "data")
+    score, listing = ("score", "models.h5", tmp_path / "data"), tmp_path / "data/wav.scp"
+    before = sharded(2, *score)
+    copy = shutil.copytree(world / "test", tmp_path / "copy")
+    listing.write_text(listing.read_text().replace(str(world / "test"), str(copy)))
+    after = sharded(2, *score, name="after")
+    assert "differ in input" in cli.error("merge", before[0], after[1], tmp_path / "out.h5")
+
+
 def test_shards_with_different_shared_parts_are_refused(cli, sharded, tmp_path):
     one, two = sharded(2, "train", "--model", "map", "--mixtures", 4, "enroll.h5")
     with h5py.File(two, "r+") as file:

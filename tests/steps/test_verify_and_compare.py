@@ -1,6 +1,7 @@
 """`verify` and `compare`, with and without a list of pairs."""
 
 import json
+import shutil
 from itertools import product
 from statistics import mean
 
@@ -107,6 +108,15 @@ def test_a_data_directory_gives_the_ids_and_labels(cli, voices, tmp_path):
         (False, "a1", "b1"),
         (True, "a1", "a2"),
     ]
+
+
+def test_compared_files_with_spaces_are_exported_as_one_field(cli, voices, tmp_path):
+    for name, number in (("a b.wav", 0), ("c d.wav", 1)):
+        shutil.copy(voices.file(number), tmp_path / name)
+    (tmp_path / "list").write_text("0\ta b.wav\tc d.wav\n")
+    cli("compare", "--trials", tmp_path / "list", "--root", tmp_path, tmp_path / "s.h5")
+    cli("export", tmp_path / "s.h5", tmp_path / "scores")
+    assert (tmp_path / "scores").read_text().split()[:-1] == ["a%20b.wav", "c%20d.wav"]
 
 
 def test_bad_lists_and_recordings_are_named(cli, pairs, tmp_path):
