@@ -273,8 +273,15 @@ def _drop_superseded(roster: Roster, turns: Sequence[Utterance], channel: str | 
             mostly = shared > np.minimum(end - start, old_end - old_start) / 2
             same = (start == old_start) & (np.abs(end - old_end) < SAME_END_SECONDS)
             gone[rows] = mostly.any(axis=1) & ~same.any(axis=1)
-    if gone.any():
-        owners = some(sorted(set(table["speaker"][gone])))
+    gone &= ~is_background(table["speaker"])
+    losers = set(table["speaker"][gone])
+    if lost := sorted(losers - {*table["speaker"][~gone], *(one.speaker for one in turns)}):
+        raise SidtoolError(
+            f"these turns would replace all the speech of {some(lost)}; name them with --speaker "
+            "too, or --remove them"
+        )
+    if losers:
+        owners = some(sorted(losers))
         log.warning("these turns replace %s of %s", counted(int(gone.sum()), "earlier one"), owners)
         roster.drop(gone)
     return int(gone.sum())

@@ -157,13 +157,14 @@ def test_turns_are_not_cut_from_another_recording(cli, tmp_path):
 
 
 def test_a_second_diarization_replaces_the_turns_that_it_corrects(cli, tmp_path):
-    def enroll(archive, *turns):
+    def enroll(archive, *turns, run=cli):
         lines = (f"SPEAKER meeting 1 {at} {length} - - {who}\n" for at, length, who in turns)
         (tmp_path / "meeting.rttm").write_text("".join(lines))
-        return cli("enroll", "--jobs", 1, "meeting.rttm", archive)
+        return run("enroll", "--jobs", 1, "meeting.rttm", archive)
 
     right, apart = [(0, 4, "Ann"), (4, 4.2, "Bo")], (20, 4, "Cy")
     enroll("p.h5", (0, 8, "Ann"), apart)
+    assert "all the speech of Ann" in enroll("p.h5", right[1], run=cli.error)
     assert "2 new utterances, 1 dropped" in enroll("p.h5", *right)
     assert enroll("p.h5", *right).endswith(" 0 new utterances\n")
     enroll("fresh.h5", *right, apart)
