@@ -2,27 +2,24 @@
 
 import logging
 import os
-import re
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
 from sidtool import networks
+from sidtool.archive import corrections
 from sidtool.archive.base import FORMAT_VERSION, create
-from sidtool.archive.intake import Intake, Place, places_of
+from sidtool.archive.intake import Intake, places_of
 from sidtool.archive.locking import sole_writer, version_of
 from sidtool.archive.people import PeopleArchive, config_of, store_people
 from sidtool.arguments import public
-from sidtool.corpus.audio import read_audio
 from sidtool.corpus.folders import is_flat, refuse_left_out
-from sidtool.corpus.names import Spellings, checked
+from sidtool.corpus.names import Spellings
 from sidtool.corpus.reader import read_corpus
-from sidtool.corpus.utterance import Utterance, by_recording, by_speaker
+from sidtool.corpus.utterance import Utterance, by_speaker
 from sidtool.decision.threshold import Strictness
-from sidtool.errors import SidtoolError, counted, raise_all, some
+from sidtool.errors import SidtoolError, raise_all, some
 from sidtool.files import StrPath, refuse_read_only
 from sidtool.interchange.rttm import is_rttm_file
 from sidtool.interchange.turn_corpus import named_speech, read_turn_corpus
@@ -33,13 +30,10 @@ from sidtool.recognition.model import FEWEST_VOICES, built_in
 from sidtool.recognition.people import BACKGROUND, People, is_background, scrambled
 from sidtool.recognition.rivals import SAMPLE
 from sidtool.recognition.roster import Roster
-from sidtool.tables import among
 
 log = logging.getLogger(__name__)
 
 LEAST_PERSON_SECONDS = 1.0  # Of a person's speech.
-SAME_END_SECONDS = 0.05  # A turn that runs past its recording is stored as ending with it.
-_HANDLE = re.compile("[0-9a-f]{12}")
 _OFFLINE = "this archive is made without the speaker network, and will err more"
 
 
@@ -147,16 +141,18 @@ def enroll(
         if others and old.heard is None:
             raise SidtoolError(f"{people}: its voices are frozen; leave out --background")
         roster = Roster(old)
-        _edit_names(people, roster, remove, rename or {})
-        dropped = _remove_background(roster) if remove_background else 0
+        corrections.edit_names(people, roster, remove, rename or {})
+        dropped = corrections.remove_background(roster) if remove_background else 0
         if are_turns and not roster.frozen:
-            dropped += _drop_superseded(roster, corpus, channel)
+            dropped += corrections.drop_superseded(roster, corpus, channel)
         staying = set(roster.labels)
         corpus = Spellings(staying).respelled(corpus)
         intake = Intake(roster, os.fspath(people), channel=channel, skip_bad=skip_bad, jobs=jobs)
         if corpus or others:
             intake.read(corpus + _as_background(others), sync=sync)
-        dropped += intake.dropped + sum(_drop(people, roster, one, channel) for one in drop)
+        dropped += intake.dropped + sum(
+            corrections.drop(people, roster, one, channel) for one in drop
+        )
         _label(roster, corpus)
         _require_speech(people, roster, {one.speaker for one in corpus} - staying, skip_bad)
         before = archive.strictness if archive else Strictness()
@@ -201,97 +197,6 @@ def _as_background(corpus: Sequence[Utterance]) -> list[Utterance]:
     return [one for voice in list(by_speaker(hidden).values())[:SAMPLE] for one in voice]
 
 
-def _remove_background(roster: Roster) -> int:
-    """Forget every background voice, and give the number of their utterances."""
-    owners = roster.recordings["speaker"]
-    others = owners[is_background(owners)]
-    roster.remove(set(others))
-    return len(others)
-
-
-def _edit_names(
-    path: StrPath, roster: Roster, remove: Sequence[str], rename: Mapping[str, str]
-) -> None:
-    if not (remove or rename):
-        return
-    known = Spellings(roster.labels)
-    if unknown := sorted({name for name in (*remove, *rename) if known.find(name) is None}):
-        raise SidtoolError(f"{path}: not enrolled: {some(unknown)}; `info` lists who is")
-    if twice := sorted({*remove, *rename.values()} & set(rename)):
-        raise SidtoolError(f"{some(twice)}: renamed and also removed or taken; do one at a time")
-    roster.remove({known.find(name) or name for name in remove})
-    new_names = {}
-    for given, wanted in rename.items():
-        name, new_name = known.find(given) or given, known.find(checked(wanted, wanted)) or wanted
-        if new_name.startswith(BACKGROUND) or name == new_name:
-            raise SidtoolError(f"{name} cannot be renamed to {new_name}; choose another name")
-        if like := set(known.like(new_name)) - {name, new_name, *remove}:
-            raise SidtoolError(
-                f"is {new_name} the same person as {min(like)}? If so, spell them alike"
-            )
-        new_names[name] = new_name
-    roster.rename(new_names)
-
-
-def _drop(path: StrPath, roster: Roster, recording: StrPath, channel: str | None) -> int:
-    """Forget a recording, or one segment of it, and give the number of utterances."""
-    given, table = os.fspath(recording), roster.recordings
-    if _HANDLE.fullmatch(given) and not os.path.exists(given):
-        rows = np.array([_handle(place) == given for place in places_of(table)], bool)
-    else:
-        rows = among(table["audio"], {read_audio(given, rate=None, channel=channel).digest})
-    if not rows.any():
-        raise SidtoolError(f"{given}: not enrolled in {path}, so it cannot be dropped")
-    if len(owners := sorted(set(table["speaker"][rows]))) > 1:
-        raise SidtoolError(
-            f"{given}: it has segments of {some(owners)}; to drop only some, enroll those under "
-            "a spare name, and --remove that name"
-        )
-    if roster.frozen:
-        raise SidtoolError(
-            f"{path}: its voices are frozen and cannot give up one recording; give --remove "
-            f"{table['speaker'][rows][0]} with a corpus that has the rest of that person's audio"
-        )
-    roster.drop(rows)
-    return int(rows.sum())
-
-
-def _drop_superseded(roster: Roster, turns: Sequence[Utterance], channel: str | None) -> int:
-    """Forget the earlier turns that `turns` cut anew, and give their number.
-
-    A second diarization corrects the first, whose turns may hold somebody else's speech.
-    """
-    table = roster.recordings
-    gone = np.zeros(len(table["audio"]), bool)
-    for own in by_recording(one for one in turns if len(gone) and os.path.isfile(one.source)):
-        with suppress(SidtoolError):  # Its turn to be heard will say what is wrong.
-            audio = read_audio(own[0].source, rate=None, channel=own[0].channel or channel)
-            rows = np.flatnonzero(table["audio"] == audio.digest)
-            old_start, old_end = table["start"][rows, None], table["end"][rows, None]
-            start, end = np.array([(one.start, one.end) for one in own]).T
-            shared = np.minimum(end, old_end) - np.maximum(start, old_start)
-            mostly = shared > np.minimum(end - start, old_end - old_start) / 2
-            same = (start == old_start) & (np.abs(end - old_end) < SAME_END_SECONDS)
-            gone[rows] = mostly.any(axis=1) & ~same.any(axis=1)
-    gone &= ~is_background(table["speaker"])
-    losers = set(table["speaker"][gone])
-    if lost := sorted(losers - {*table["speaker"][~gone], *(one.speaker for one in turns)}):
-        raise SidtoolError(
-            f"these turns would replace all the speech of {some(lost)}; name them with --speaker "
-            "too, or --remove them"
-        )
-    if losers:
-        owners = some(sorted(losers))
-        log.warning("these turns replace %s of %s", counted(int(gone.sum()), "earlier one"), owners)
-        roster.drop(gone)
-    return int(gone.sum())
-
-
-def _handle(place: Place) -> str:
-    """A digest that stands for a recording or a segment, whose file may be gone."""
-    return scrambled(repr(place))
-
-
 def _label(roster: Roster, corpus: Sequence[Utterance]) -> None:
     for name, (first, *_) in by_speaker(corpus).items():
         gender, region = roster.labels.get(name, ("", ""))
@@ -330,14 +235,14 @@ def _tell_of(misfile: Misfile, people: People, intake: Intake) -> str:
     """Warn of a recording, and give its name."""
     (place,) = places_of({n: column[[misfile.row]] for n, column in people.recordings.items()})
     files = (one.utterance.name for one in intake.found if one.place == place)
-    name = next(files, f"recording {_handle(place)}")
+    name = next(files, f"recording {corrections.handle(place)}")
     log.warning(
         "%s does not sound like the rest of %s%s%s; if it is misfiled, move it and enroll again, "
         "or give --drop %s",
         *(name, people.recordings["speaker"][misfile.row]),
         f", but like {misfile.like}" if misfile.like else "",
         ", and is left out of that voice" if misfile.left_out else "",
-        _handle(place),
+        corrections.handle(place),
     )
     return name
 
