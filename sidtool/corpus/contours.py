@@ -52,51 +52,49 @@ def contour_of(samples: Rows, rate: int) -> str:
 
 
 def levels_of(contours: Array) -> tuple[Array, Array]:
-    """The levels (steps, bands) in dB of all the contours end to end, and their offsets."""
+    """The levels (bands, steps) in dB of all the contours end to end, and their offsets."""
     width = len(BANDS_HZ)
     steps = [len(contour) // width for contour in contours]
     text = "".join(one[: count * width] for one, count in zip(contours, steps, strict=True))
     codes = np.frombuffer(text.encode("ascii", "replace"), np.int8)
-    return codes.reshape(-1, width), offsets_of(steps)
+    return np.ascontiguousarray(codes.reshape(-1, width).T), offsets_of(steps)
 
 
 def are_same_sound(first: Array, second: Array, delay: int) -> bool:
     """Whether two contours' levels rise and fall as one, if `second` starts `delay` steps in."""
-    shorter = min(len(first), len(second))
-    first, second = first[max(delay, 0) :], second[max(-delay, 0) :]
-    shared = min(len(first), len(second))
+    shorter = min(first.shape[1], second.shape[1])
+    first, second = first[:, max(delay, 0) :], second[:, max(-delay, 0) :]
+    shared = min(first.shape[1], second.shape[1])
     if shared <= max(LEAST_SHARE * shorter, CHANGE_STEPS + LEAST_PERIOD):
         return False
-    one, other = _changes(first[:shared]), _changes(second[:shared])
-    correlation, evidence = _agreement(one, other)
+    levels = np.array([first[:, :shared], second[:, :shared]], np.float32)
+    np.maximum(levels, levels.max(axis=2, keepdims=True) - COMPARED_DB, out=levels)
+    one, other = levels[..., CHANGE_STEPS:] - levels[..., :-CHANGE_STEPS]
     return (
-        correlation >= LEAST_CORRELATION
-        and evidence >= LEAST_EVIDENCE
+        (correlation := _correlation(one, other)) >= LEAST_CORRELATION
+        and _evidence(correlation, one, other) >= LEAST_EVIDENCE
         and _repetition(one) < MOST_REPETITION
     )
 
 
-def _changes(levels: Array) -> Array:
-    kept = np.maximum(levels, levels.max(axis=0) - COMPARED_DB).astype(np.float32)
-    changes: Array = kept[CHANGE_STEPS:] - kept[:-CHANGE_STEPS]
-    return changes
+def _correlation(one: Array, other: Array) -> float:
+    """The true delay is seldom a whole number of steps, so blends of neighbours are tried."""
+    neighbours = np.array([other[:, :-2], other[:, 1:-1], other[:, 2:]]).reshape(3, -1)
+    middle, blends = one[:, 1:-1].ravel(), _BLENDS @ neighbours
+    sizes = np.sqrt((middle @ middle) * np.vecdot(blends, blends))
+    return float((blends @ middle / (sizes + 1e-6)).max())
 
 
-def _agreement(one: Array, other: Array) -> tuple[float, float]:
-    """Their correlation, and Fisher's z of it times the root of the number of steps that move."""
-    # The true delay is seldom a whole number of steps, so blends of neighbouring ones are tried.
-    neighbours = np.stack([other[:-2], other[1:-1], other[2:]]).reshape(3, -1)
-    middle, blends = one[1:-1].ravel(), _BLENDS @ neighbours
-    sizes = np.sqrt((middle @ middle) * np.einsum("ij,ij->i", blends, blends))
-    correlation = float((blends @ middle / (sizes + 1e-6)).max())
-    moving = np.count_nonzero(middle * neighbours[1]) / len(BANDS_HZ)
-    return correlation, math.atanh(min(max(correlation, 0), SURE_CORRELATION)) * math.sqrt(moving)
+def _evidence(correlation: float, one: Array, other: Array) -> float:
+    """Fisher's z of their `correlation`, times the root of the number of steps that move."""
+    moving = np.count_nonzero((one * other)[:, 1:-1]) / len(BANDS_HZ)
+    return math.atanh(min(correlation, SURE_CORRELATION)) * math.sqrt(moving)
 
 
 def _repetition(changes: Array) -> float:
     """The highest autocorrelation at any period."""
-    power = np.square(np.abs(np.fft.rfft(changes, 2 * len(changes), axis=0))).sum(axis=1)
-    products = np.fft.irfft(power)[: len(changes)]
+    steps = changes.shape[1]
+    products = np.fft.irfft(np.square(np.abs(np.fft.rfft(changes, 2 * steps))).sum(axis=0))[:steps]
     return float(products[LEAST_PERIOD:].max() / products[0])
 
 

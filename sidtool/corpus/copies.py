@@ -4,6 +4,7 @@ Comparing every pair at every delay would take hours. So the second around each 
 a few numbers, whose signs are a key; only utterances that share a key are laid over each other.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, groupby
 
@@ -22,7 +23,14 @@ MOST_SHARING_A_KEY = 64  # More than this are tones or clicks, or copies of one 
 LEAST_LIKENESS = 0.8  # The cosine of two onsets' numbers, for them to vote for a delay.
 LEAST_VOTES = 0.9  # The sum of those cosines: two onsets, or one that is very alike.
 MOST_TRIES = 8
-_BLOCK_ONSETS = 1 << 11
+SHIFTS = (-1, 0, 1)  # A copy's onsets may fall on the next step.
+_BLOCK_ONSETS = 1 << 10
+_WAVES = np.cos(
+    np.pi * np.outer(np.arange(2, COSINES + 2), (np.arange(WINDOW) + 0.5) / WINDOW)
+).astype(np.float32)
+# Keys are made in float32, which holds them exactly and has quick matrix products.
+_BITS = np.exp2(np.arange(2 * COSINES), dtype=np.float32)
+_CHOICES = (np.arange(1 << UNSURE_SIGNS) >> np.arange(UNSURE_SIGNS)[:, None] & 1).astype(np.float32)
 
 
 def find_copies(known: Array, speakers: Array, tested: Array) -> dict[int, int]:
@@ -68,7 +76,7 @@ def find_twins(contours: Array, speakers: Array) -> list[tuple[int, int]]:
 class _Onsets:
     """The moments at which some utterances grow suddenly louder."""
 
-    levels: Array  # (steps, bands) of all the utterances.
+    levels: Array  # (bands, steps) of all the utterances.
     offsets: Array
     steps: Array  # Where each onset is, in `levels`.
     owners: Array
@@ -76,8 +84,8 @@ class _Onsets:
     @classmethod
     def of(cls, contours: Array) -> "_Onsets":
         levels, offsets = levels_of(contours)
-        total = levels[:, 0].astype(np.int16) + levels[:, 1]
-        rise = np.zeros(len(levels), np.int16)
+        total = levels[0].astype(np.int16) + levels[1]
+        rise = np.zeros(len(total), np.int16)
         rise[1:-1] = total[2:] - total[:-2]
         padded, is_onset = np.pad(rise, ONSET_REACH), rise >= 2 * LEAST_RISE_DB
         for distance in range(1, ONSET_REACH + 1):
@@ -87,27 +95,30 @@ class _Onsets:
         return cls(levels, offsets, steps, np.searchsorted(offsets, steps, side="right") - 1)
 
     def of_row(self, row: int) -> Array:
-        return self.levels[self.offsets[row] : self.offsets[row + 1]]
+        return self.levels[:, self.offsets[row] : self.offsets[row + 1]]
 
     def times(self, onsets: Array) -> Array:
         """How many steps into their own utterances these onsets are."""
         times: Array = self.steps[onsets] - self.offsets[self.owners[onsets]]
         return times
 
-    def describe(self, onsets: slice, shift: int = 0) -> Array:
-        """Unit vectors (onsets, 2 x COSINES) for the shapes of the bands' sum and difference."""
-        owners = self.owners[onsets, None]
-        steps = self.steps[onsets, None] + np.arange(WINDOW) + (shift - WINDOW // 2)
-        steps = steps.clip(self.offsets[owners], self.offsets[owners + 1] - 1)
-        times = (np.arange(WINDOW) + 0.5) / WINDOW
-        cosines = np.cos(np.pi * np.outer(times, np.arange(2, COSINES + 2))).astype(np.float32)
-        low, high = (
-            np.maximum(band, band.max(axis=1, keepdims=True) - DEPTH_DB) @ cosines
-            for band in (self.levels[steps, 0], self.levels[steps, 1])
-        )
-        vectors = np.hstack([low + high, low - high])
-        units: Array = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-6)
-        return units
+    def describe(self, onsets: slice, shifts: Sequence[int] = (0,)) -> Iterator[Array]:
+        """For each shift, unit vectors (onsets, 2 x COSINES).
+
+        They give the shapes of the bands' sum and difference.
+        """
+        owners = self.owners[onsets]
+        reach = np.arange(shifts[0], shifts[-1] + WINDOW) - WINDOW // 2
+        steps = self.steps[onsets] + reach[:, None]
+        np.maximum(steps, self.offsets[owners], out=steps)
+        np.minimum(steps, self.offsets[owners + 1] - 1, out=steps)
+        around = np.array([band.take(steps) for band in self.levels], np.float32)
+        for shift in shifts:
+            bands = around[:, shift - shifts[0] :][:, :WINDOW]
+            low, high = _WAVES @ np.maximum(bands, bands.max(axis=1, keepdims=True) - DEPTH_DB)
+            vectors = np.concatenate([low + high, low - high])
+            vectors /= np.linalg.norm(vectors, axis=0) + 1e-6
+            yield np.ascontiguousarray(vectors.T)
 
 
 class _Index:
@@ -115,8 +126,11 @@ class _Index:
 
     def __init__(self, onsets: _Onsets) -> None:
         spans = blocks(len(onsets.steps), _BLOCK_ONSETS)
-        self.vectors = np.concatenate([onsets.describe(span).astype(np.float16) for span in spans])
-        keys = _keys(self.vectors)
+        self.vectors = np.empty((len(onsets.steps), 2 * COSINES), np.float16)
+        keys = np.empty(len(onsets.steps), np.int32)
+        for span in spans:
+            (vectors,) = onsets.describe(span)
+            self.vectors[span], keys[span] = vectors, _keys(vectors)
         self.order = np.argsort(keys, kind="stable")
         self.keys = keys[self.order]
         self.is_key = np.zeros(1 << 2 * COSINES, bool)  # Far quicker than a search that fails.
@@ -125,10 +139,9 @@ class _Index:
     def alike(self, wanted: Array) -> tuple[Array, Array, Array]:
         """The pairs that are alike: the rows of `wanted`, the onsets, and their cosines."""
         weakest = np.argpartition(np.abs(wanted), UNSURE_SIGNS, axis=1)[:, :UNSURE_SIGNS]
-        changes = np.arange(1 << UNSURE_SIGNS) >> np.arange(UNSURE_SIGNS)[:, None] & 1
-        probes = _keys(wanted)[:, None] ^ ((1 << weakest) @ changes).astype(np.int32)
-        rows, columns = np.nonzero(self.is_key[probes])
-        keys = probes[rows, columns]
+        probes = _keys(wanted)[:, None] ^ (_BITS[weakest] @ _CHOICES).astype(np.int32)
+        found = np.flatnonzero(self.is_key.take(probes))
+        rows, keys = found >> UNSURE_SIGNS, probes.take(found)
         starts = np.searchsorted(self.keys, keys)
         counts = np.minimum(np.searchsorted(self.keys, keys + 1) - starts, MOST_SHARING_A_KEY)
         rows = np.repeat(rows, counts)
@@ -141,7 +154,7 @@ class _Index:
 
 
 def _keys(vectors: Array) -> Array:
-    keys: Array = (vectors > 0) @ (1 << np.arange(vectors.shape[1], dtype=np.int32))
+    keys: Array = ((vectors > 0).astype(np.float32) @ _BITS).astype(np.int32)
     return keys
 
 
@@ -149,8 +162,8 @@ def _candidates(ours: _Onsets, theirs: _Onsets) -> Array:
     """Rows of (tested row, known row, delay in steps): the likeliest few for each tested row."""
     index, found, weights = _Index(ours), [], []
     for span in blocks(len(theirs.steps), _BLOCK_ONSETS):
-        for shift in (-1, 0, 1):  # A copy's onsets may fall on the next step.
-            rows, hits, likeness = index.alike(theirs.describe(span, shift))
+        for shift, vectors in zip(SHIFTS, theirs.describe(span, SHIFTS), strict=True):
+            rows, hits, likeness = index.alike(vectors)
             rows += span.start
             delays = ours.times(hits) - theirs.times(rows) - shift
             found.append(np.column_stack([theirs.owners[rows], ours.owners[hits], delays]))
