@@ -18,6 +18,7 @@ MOST_DIMENSIONS = 40  # The single Gaussians use only the first ones, since they
 SCREENED_SHARE, FEWEST_SCREENED = 0.3, 100  # The speakers who are scored on the sample.
 TAIL = 0.1  # If a contender is in this last share of the screened speakers, more are screened.
 FEWEST_FRAMES, FRAME_SHARE = 32, 0.15  # The size of the sample.
+LANES = 8  # A matrix product takes so many frames at once, and as long over fewer.
 MARGIN = 5.0  # A speaker who trails by this many standard errors is dropped.
 MANY, LATER_MARGIN = 16, 4.0  # If more speakers remain, further samples narrow them down.
 SPARE = 2  # Kept in any case, beyond those wanted.
@@ -47,7 +48,7 @@ class Pruner:
 
     def _short_list(self, frames: Array, rough: Array) -> Array:
         """`rough` is each speaker's mean log likelihood under the single Gaussian."""
-        count = max(FEWEST_FRAMES, int(FRAME_SHARE * len(frames)))
+        count = max(FEWEST_FRAMES, LANES * round(FRAME_SHARE * len(frames) / LANES))
         sample = _sample(frames, count, 1 / 4)
         order = np.argsort(-rough)
         screened = max(FEWEST_SCREENED, int(SCREENED_SHARE * len(order)), 4 * self.best)
