@@ -60,6 +60,14 @@ def seconds_of(content):
     return read_audio(content, rate=8000).seconds
 
 
+def complaint(content):
+    """The error, or else the warning."""
+    try:
+        return read_audio(content, rate=8000).warning
+    except SidtoolError as error:
+        return str(error)
+
+
 def ffmpeg_seconds(content):
     """From the start of the file, as FFmpeg times it, to the end of the last frame."""
     with av.open(io.BytesIO(content)) as container:
@@ -135,6 +143,13 @@ def test_a_file_of_another_format_that_is_joined_on(first):
         assert seconds_of(sample(*first) + sample(*second)) == pytest.approx(2 * SECONDS, abs=0.3)
 
 
+def test_flac_has_no_end_mark_so_what_is_joined_on_is_reported():
+    flac = sample("flac", "flac")
+    said = complaint(flac + sample("mp3", "mp3"))
+    assert "another recording" in said or "truncated" in said  # Old FFmpegs lose the last frame.
+    assert not read_audio(flac + b"TAG".ljust(128), rate=8000).warning
+
+
 @pytest.mark.parametrize("container", ["webm", "ogg"])
 def test_speech_after_a_muted_stretch_keeps_its_time(container):
     samples = read_audio(sample(container, "libopus", gap=(1, 21)), rate=8000).samples
@@ -204,11 +219,7 @@ def test_a_zeroed_middle_is_an_error(kind):
 @pytest.mark.parametrize("kind", TIMED + UNTIMED)
 def test_a_cut_file_is_reported(kind):
     content = sample(*kind)
-    try:
-        said = read_audio(content[: len(content) * 2 // 3 + 5], rate=8000).warning
-    except SidtoolError as error:
-        said = str(error)
-    assert "truncated" in said
+    assert "truncated" in complaint(content[: len(content) * 2 // 3 + 5])
 
 
 @pytest.mark.parametrize(

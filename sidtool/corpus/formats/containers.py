@@ -214,4 +214,6 @@ def flac_part(content: Content) -> Part:
     """FLAC, whose header gives its number of samples unless a pipe wrote it."""
     end = content.find(_FLAC_START, 1)
     frames = int.from_bytes(content.at(21, 5)) & (1 << 36) - 1
-    return Part(content.cut(0, end), end, format="flac", frames=frames)
+    # Some versions of FFmpeg drop a short last frame if an ID3v1 tag follows it.
+    tag = 128 * (content.at(max(end - 128, 0), 3) == b"TAG")
+    return Part(content.cut(0, end - tag), end, format="flac", frames=frames)

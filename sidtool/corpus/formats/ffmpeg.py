@@ -17,6 +17,7 @@ from sidtool.corpus.faults import (
     note_loss,
     truncated,
 )
+from sidtool.corpus.formats.frames import EDGE_BYTES
 from sidtool.corpus.formats.part import BLOCK_SAMPLES, Part, Track
 
 GAP_SECONDS = 0.1  # Timestamps that are out by less than this are only rough.
@@ -90,7 +91,7 @@ def _frames(
     if is_flac := stream.codec_context.name == "flac":
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
     lost, first_loss, is_cut, suspect_until = 0.0, None, False, -1.0
-    last = b""
+    last: Any = b""
     for packet in container.demux(stream):
         if not packet.size:  # It would tell the decoder that the stream has ended.
             continue
@@ -112,6 +113,8 @@ def _frames(
         warnings.append(ENDS_ABRUPTLY)
     elif first_loss is not None:
         note_loss(lost, f"{first_loss:.1f} s", warnings)
+    elif container.format.name == "flac" and last and last.size > _most_bytes(last):
+        warnings.append("its last frame is followed by more, perhaps another recording; split it")
 
 
 def _decoded(packet: Any) -> Any:
@@ -125,6 +128,11 @@ def _decoded(packet: Any) -> Any:
         return codec.decode(packet)
     except av.FFmpegError:
         return None
+
+
+def _most_bytes(packet: Any) -> int:
+    """What a FLAC frame of that length could take up with no compression, and a tag after it."""
+    return int(4 * (packet.duration or 1 << 16) * packet.stream.codec_context.channels + EDGE_BYTES)
 
 
 def _stops_within_a_frame(packet: bytes, codec: Any) -> bool:
