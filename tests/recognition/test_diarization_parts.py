@@ -126,6 +126,17 @@ def test_an_echo_is_no_speech_but_talking_at_once_is(random, gain, delay):
     assert np.array(kept)[~talks].mean() < 0.03 and np.array(kept)[talks].mean() > 0.9
 
 
+@pytest.mark.parametrize("delay", [0, 2])
+@pytest.mark.parametrize(("gain", "ticks"), [(-8, 90), (-18, 40)])
+def test_a_guest_who_says_little_is_not_doubled_on_the_hosts_side(random, gain, ticks, delay):
+    talks = np.array([np.arange(400) >= ticks, np.arange(400) < ticks])
+    own = 10 ** (random.uniform(-45, -20, (2, 400)) / 10) * talks
+    powers = own + np.roll(own[::-1], delay, axis=1) * 10 ** (gain / 10) + 1e-9
+    levels = 10 * np.log10(powers)[:, :, None].repeat(5, axis=2)
+    kept = np.array(own_speech(list(levels), [np.ones(400, bool)] * 2))
+    assert kept[0, :ticks].mean() < 0.1 and kept[talks].mean() > 0.9
+
+
 def test_two_microphones_that_hear_the_same_are_one_side(random):
     levels = random.uniform(-45, -20, (200, 1)).repeat(5, axis=1)
     first, second = own_speech([levels, levels - 2], [np.ones(200, bool)] * 2)

@@ -68,7 +68,11 @@ def _by_tick(flags: Array) -> Array:
 def _echo(source: Array, copy: Array, sends: Array, hears: Array) -> _Echo | None:
     """How `copy` repeats `source`, if it does. All four have a value for each frame."""
     sent, heard = _swings(source) * sends, _swings(copy) * hears
-    delay = int(np.argmax([_delayed(sent, lag) @ heard for lag in range(LONGEST_DELAY + 1)]))
+    # Where `source` is itself a weaker copy, it has no echo, and that must not count.
+    back = _delay(heard, sent)
+    is_weaker = _power(source) < _delayed(_power(copy), back)
+    sends = sends & ~(is_weaker & (_correlations(_delayed(heard, back), sent) > ALIKE))
+    delay = _delay(sent * sends, heard)
     both, gains = _delayed(sends, delay) & hears, copy - _delayed(source, delay)
     sent = _delayed(sent, delay)
     repeats = both & (_correlations(sent, heard) > ALIKE) & ((gains < 0) | (delay >= LEAST_DELAY))
@@ -80,6 +84,11 @@ def _echo(source: Array, copy: Array, sends: Array, hears: Array) -> _Echo | Non
     if gain > LOUD_DB and repeats.sum() < LOUD_SHARE * sends.sum():
         return None  # Two people who talk at once, and for a moment in one rhythm.
     return _Echo(delay, gain, np.roll(repeats, -delay))
+
+
+def _delay(sent: Array, heard: Array) -> int:
+    """The lag, in frames, at which `heard` is most like `sent`."""
+    return int(np.argmax([_delayed(sent, lag) @ heard for lag in range(LONGEST_DELAY + 1)]))
 
 
 def _is_one_sound(first: Array, second: Array, in_first: Array, in_second: Array) -> bool:
