@@ -85,6 +85,8 @@ class Description:
             _check(figures, {"rows": LIST, "columns": TABLE, "note": TEXT}, ("rows", "columns"))
             if "published" not in self.document:
                 raise SidtoolError("published figures need `published = {source, corpus}` on top")
+            if any(isinstance(label, AXIS) for label in figures["rows"]):
+                raise SidtoolError("published rows must be names or numbers")
             for name, values in figures["columns"].items():
                 if not isinstance(values, list) or not 0 < len(values) == len(figures["rows"]):
                     raise SidtoolError(f"published column {name} must have a value for each row")

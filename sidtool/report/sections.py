@@ -122,7 +122,7 @@ def _expanded(experiment: Experiment, axis: Any, common: Values) -> Any:
 
 def _from_csv(experiment: Experiment, section: Values, name: str, common: Values) -> Drawn:
     """A table that another command wrote."""
-    path = experiment.folder / fill(section["csv"], experiment.description.settings(common))
+    path = experiment.folder / str(fill(section["csv"], experiment.description.settings(common)))
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             header, *lines = [line for line in csv.reader(file) if line]
