@@ -1,6 +1,5 @@
-"""recipes/ntimit/run.sh, from audio to the table."""
+"""recipes/ntimit/run.sh, run again or failing. tests/slow runs it on real speech."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -20,18 +19,6 @@ def recipe(project):
         return subprocess.run(line, env=os.environ | {"PATH": path}, capture_output=True, text=True)
 
     return run
-
-
-def test_on_real_speech(recipe, corpora, tmp_path):
-    result = recipe(corpora / "phone420", tmp_path)
-    assert result.returncode == 0, result.stderr
-    assert all(word in result.stdout for word in ("pooled", "single", "oracle", "McNemar"))
-    for trials, count, least in (("pooled", 420, (83, 80, 83)), ("single", 840, (69, 67, 69))):
-        systems = json.loads((tmp_path / trials / "results.json").read_text())["systems"]
-        assert [(s["name"], s["trials"]) for s in systems] == [
-            (name, count) for name in ("PFS", "LPCC", "2-best")
-        ]
-        assert all(s["accuracy"] >= rate for s, rate in zip(systems, least, strict=True))
 
 
 def test_a_rerun_repeats_only_what_is_stale(recipe, tmp_path):
