@@ -3,9 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from sidtool.arrays import Rows, batches, runs
 from sidtool.corpus.audio import Audio, Rates, read_audio
@@ -22,11 +20,10 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 TASK_BYTES = 1 << 20  # Of audio files, for a worker at a time.
-AHEAD_SAMPLES = 1 << 19  # Decoded before they are needed. A small file may hold many.
+AHEAD_SAMPLES = 1 << 20  # Decoded before they are needed. A small file may hold many.
 
 
-@dataclass(frozen=True)
-class Processed(Generic[T]):
+class Processed(NamedTuple, Generic[T]):
     """What became of one utterance: a result, or a problem."""
 
     utterance: Utterance
@@ -75,24 +72,25 @@ def map_utterances(
             yield from (Processed(each, problem=f"{where}{audio}") for each in utterances)
             return
         for each in utterances:
-            end, where, result, problem, contour = each.start, "", None, "", ""
+            end, where, result, problem = each.start, "", None, ""
             try:
                 end, where = audio.end_of(each), f"{each.name}: "
-                samples = audio.cut(each)
-                result = action(each, samples, audio.rate)
-                contour = contour_of(samples, audio.rate) if contours else ""
+                result = action(each, audio.cut(each), audio.rate)
             except SidtoolError as error:
                 problem = f"{where}{error}"
             yield Processed(
-                each, result, audio.digest, end, problem, audio.file_rate, audio.warning, contour
+                each, result, audio.digest, end, problem, audio.file_rate, audio.warning
             )
 
     def task(batch: range) -> list[Processed[T]]:
         groups = [recordings[index] for index in batch]
         decoded = (piped if piped and one.source == STDIN else read(one) for one, *_ in groups)
-        # Decoding several first is quicker than taking turns, as each kind of work stays in cache.
-        ahead = chain.from_iterable(runs(decoded, _samples_in, AHEAD_SAMPLES))
-        return [item for pair in zip(groups, ahead, strict=True) for item in one_recording(*pair)]
+        results: list[Processed[T]] = []
+        # Each kind of work is done for several files before the next, so that it stays in cache.
+        for run in runs(zip(groups, decoded, strict=True), _samples_in, AHEAD_SAMPLES):
+            done = [(item, audio) for own, audio in run for item in one_recording(own, audio)]
+            results += [_with_contour(item, audio) if contours else item for item, audio in done]
+        return results
 
     sizes = [_size(utterances[0].source) for utterances in recordings]
     return ordered_map(task, batches(sizes, TASK_BYTES), jobs=jobs, label=label, threads=threads)
@@ -133,7 +131,14 @@ def raise_unless_skipped(problems: Iterable[str | None], *, skip_bad: bool) -> N
         log.warning("skipped %s", problem)
 
 
-def _samples_in(audio: Audio | SidtoolError) -> int:
+def _with_contour(item: Processed[T], audio: Audio | SidtoolError) -> Processed[T]:
+    if item.problem or isinstance(audio, SidtoolError):
+        return item
+    return item._replace(contour=contour_of(audio.cut(item.utterance), audio.rate))
+
+
+def _samples_in(recording: tuple[object, Audio | SidtoolError]) -> int:
+    _, audio = recording
     return 0 if isinstance(audio, SidtoolError) else len(audio.samples)
 
 

@@ -27,6 +27,10 @@ class Utterance:
     origin: str = ""  # "file:line" of the list that gave its time range.
     channel: str | None = None  # A number from 0, if its list chose one.
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Workers send back every utterance, and a frozen dataclass's own way is slow."""
+        return Utterance, tuple(getattr(self, name) for name in self.__slots__)
+
     @property
     def is_whole(self) -> bool:
         """Whether it is a whole recording, not a segment."""

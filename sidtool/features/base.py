@@ -94,11 +94,10 @@ class Framewise(FrontEnd):
         keep = active_frames(
             frame_levels(samples, framer), self.vad_threshold if self.vad else None
         )
-        if not keep.any():
+        if not (kept := np.count_nonzero(keep)):
             raise NoSpeechError
         # Deltas need every frame's neighbours; without them, dropped frames cost nothing.
-        count = len(keep) if self.deltas else np.count_nonzero(keep)
-        vectors: Array = np.empty((count, self._width), np.float32)
+        vectors: Array = np.empty((len(keep) if self.deltas else kept, self._width), np.float32)
         done = 0
         for frames in framer.blocks(samples, None if self.deltas else keep):
             vectors[done : done + len(frames)] = self.transform(frames)

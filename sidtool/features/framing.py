@@ -46,7 +46,7 @@ class Framer:
         variances = np.empty(self.count(samples), np.float32)
         for block, view in self._views(samples):
             powers = np.vecdot(view, view)
-            energies = powers - self.length * np.vecdot(view, _averager(self.length)) ** 2
+            energies = powers - self.length * np.vecdot(view, averager(self.length)) ** 2
             # Where a DC offset holds most of the power, that difference has lost its digits.
             if (inexact := energies < LEAST_AC_SHARE * powers).any():
                 frames = _centred(view[inexact])
@@ -65,7 +65,7 @@ class Framer:
 
 def _centred(frames: Array) -> Array:
     """`frames` with each one's mean removed, in place."""
-    frames -= (frames @ _averager(frames.shape[1]))[:, None]
+    frames -= (frames @ averager(frames.shape[1]))[:, None]
     return frames
 
 
@@ -87,5 +87,6 @@ def hamming(length: int) -> Array:
 
 
 @cache
-def _averager(length: int) -> Array:
+def averager(length: int) -> Array:
+    """A product with this is a mean, and quicker than NumPy's."""
     return np.full(length, 1 / length, np.float32)

@@ -4,30 +4,36 @@ import numpy as np
 
 from sidtool.arrays import Array
 from sidtool.errors import SettingError
+from sidtool.features.framing import averager
 
 FLOOR = 1e-8  # Of a frame's mean power: being relative, it does not make features depend on gain.
 
 
 def magnitude_spectrum(frames: Array, fft_size: int) -> Array:
     """|DFT| / √fft_size of zero-padded frames: (frames, fft_size / 2 + 1)."""
-    # NumPy's FFT is vectorised only on rows that need no padding, and float32 only with a norm.
-    padded = np.zeros((len(frames), fft_size), frames.dtype)
-    padded[:, : frames.shape[1]] = frames
-    magnitude: Array = np.abs(np.fft.rfft(padded, norm="ortho"))
+    magnitude: Array = np.abs(_spectrum(frames, fft_size))
     return magnitude
 
 
 def power_spectrum(frames: Array, fft_size: int) -> Array:
     """The square of `magnitude_spectrum`."""
-    power = magnitude_spectrum(frames, fft_size)
-    power *= power
+    spectrum = _spectrum(frames, fft_size)
+    parts = spectrum.reshape(-1).view(spectrum.real.dtype)
+    parts *= parts
+    power: Array = (parts[::2] + parts[1::2]).reshape(spectrum.shape)
     return power
+
+
+def _spectrum(frames: Array, fft_size: int) -> Array:
+    # NumPy's FFT is vectorised only on rows that need no padding, and float32 only with a norm.
+    padded = np.zeros((len(frames), fft_size), frames.dtype)
+    padded[:, : frames.shape[1]] = frames
+    return np.fft.rfft(padded, norm="ortho")
 
 
 def floored_log(power: Array) -> Array:
     """Natural log of each row over its mean, so that a frame's gain drops out."""
-    mean = power @ np.full(power.shape[1], 1 / power.shape[1], power.dtype)
-    relative: Array = power * (1 / (mean + 1e-30))[:, None]
+    relative: Array = power * (1 / (power @ averager(power.shape[1]) + 1e-30))[:, None]
     relative += FLOOR
     np.log(relative, out=relative)
     return relative

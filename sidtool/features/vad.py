@@ -34,12 +34,12 @@ def active_frames(levels: Array, threshold: float | None) -> Array:
     Digital silence is never kept, nor taken for the noise; with None, all else is kept.
     """
     sounding: Array = levels > max(SILENCE_DB, levels.max() - DIGITAL_SILENCE_DB)
-    if threshold is None or not sounding.any():
+    if threshold is None or not len(ordered := levels[sounding]):
         return sounding
-    ordered = np.sort(levels[sounding])
+    ordered.sort()
     noise = ordered[int(NOISE_QUANTILE * len(ordered))]
     # The speech level comes from the louder frames alone, so that long pauses do not lower it.
-    louder = ordered[np.searchsorted(ordered, noise + (ordered[-1] - noise) / 4) :]
+    louder = ordered[ordered.searchsorted(noise + (ordered[-1] - noise) / 4) :]
     speech = louder[int(SPEECH_QUANTILE * len(louder))]
     noise = max(noise, speech - WIDEST_RANGE_DB)
     active: Array = sounding & (levels >= noise + threshold * (speech - noise))

@@ -94,7 +94,7 @@ def _first(
         )
         heard = [item.result for item in part if item.result is not None]
         samples = np.concatenate([samples, *heard])[:wanted]
-        processed += [replace(item, result=None) for item in part]
+        processed += [item._replace(result=None) for item in part]
     return samples, processed
 
 
