@@ -18,8 +18,9 @@ R = TypeVar("R")
 
 LEAST = {"jobs": 1, "seed": 0, "top": 1, "bootstrap": 0}  # Wherever an option has this name.
 _LISTS = (abc.Sequence, abc.Collection, abc.Iterable, tuple)
+_ALSO: dict[Any, Any] = {float: int | float, bool: int}
 _WORDS = {str: "text", os.PathLike: "a path", int: "a whole number", float: "a number"}
-_WORDS |= {bool: "True or False"}
+_WORDS |= {bool: "True or False", Any: "anything"}
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:
@@ -75,15 +76,15 @@ def _as(annotation: Any, value: Any) -> Any:
         items = [_as(parts[0], item) for item in value]
         if kind is not tuple or len(items) == len(parts):
             return tuple(items) if kind is tuple else items
+    if kind is abc.Mapping and isinstance(value, abc.Mapping):
+        return {_as(parts[0], key): _as(parts[1], item) for key, item in value.items()}
     value = value.item() if isinstance(value, np.generic) else value
     if kind is int and isinstance(value, float) and value.is_integer():
         return int(value)
     if kind is Literal:
         fits = isinstance(value, str) and value in parts
     else:
-        fits = kind not in _LISTS and isinstance(
-            value, {float: int | float, bool: int}.get(kind, kind)
-        )
+        fits = kind not in _LISTS and isinstance(value, _ALSO.get(kind, kind))
     if not fits:
         raise TypeError
     return value
@@ -99,4 +100,6 @@ def _in_words(annotation: Any) -> str:
         return " or ".join(map(repr, parts))
     if kind in _LISTS:
         return f"a {'pair' if kind is tuple else 'list'} (each {_in_words(parts[0])})"
+    if kind is abc.Mapping:
+        return f"a dict from {_in_words(parts[0])} to {_in_words(parts[1])}"
     return _WORDS.get(kind, f"a {kind.__name__}")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sidtool import SidtoolError
+from sidtool import SidtoolError, enroll
 from sidtool.features.pfs import Pfs
 from sidtool.steps.evaluate import evaluate
 from sidtool.steps.evaluate_turns import evaluate_turns
@@ -49,11 +49,13 @@ def test_text_is_not_taken_for_a_list_of_letters():
             call()
 
 
-def test_numbers_out_of_range_and_missing_files(tmp_path):
+def test_wrong_contents_and_missing_files(tmp_path):
     with pytest.raises(SidtoolError, match="`seed` must be at least 0"):
         train("features.h5", "models.h5", seed=-1)
     with pytest.raises(SidtoolError, match="`top` must be a list"):
         evaluate("scores.h5", top=2)
+    with pytest.raises(SidtoolError, match="`rename` must be a dict from text to text"):
+        enroll(None, "people.h5", rename={"Ann": 2})
     with pytest.raises(SidtoolError, match="absent"):
         evaluate_turns(tmp_path / "absent.rttm", tmp_path / "absent.rttm")
 
