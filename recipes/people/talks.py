@@ -44,6 +44,13 @@ for path in sys.argv[2:]:
         stream.input_finished()
         extractor.compute(stream)
 """
+# A child's peak memory starts at its parent's, so commands are run by this small process.
+METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -71,13 +78,12 @@ class Lab:
 def cost(*words: object) -> Figures:
     """A command's CPU seconds and peak memory."""
     threads = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP")}
-    process = subprocess.Popen(
-        list(map(str, words)), env=os.environ | threads, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    line = [sys.executable, "-c", METER, *map(str, words)]
+    done = subprocess.run(line, env=os.environ | threads, stdout=subprocess.PIPE, check=False)
+    if done.returncode:
         sys.exit(f"failed: {words}")
-    return {"cpu_seconds": usage.ru_utime + usage.ru_stime, "megabytes": usage.ru_maxrss / 1024}
+    seconds, kilobytes = map(float, done.stdout.split())
+    return {"cpu_seconds": seconds, "megabytes": kilobytes / 1024}
 
 
 def speakers_in(turns: Iterable[Turn]) -> int:

@@ -1,8 +1,10 @@
 """Lists of pairs of recordings, as VoxCeleb and Kaldi write them."""
 
 import os
+from dataclasses import replace
 
 from sidtool.corpus.datadir import is_datadir
+from sidtool.corpus.datadir_lists import kaldi_ids
 from sidtool.corpus.lists import TRIAL_LABELS, Trial, misshapen, raise_for_lists, read_lines
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import Utterance
@@ -37,7 +39,9 @@ def read_pairs(
         raise SidtoolError(f"{root}: no such folder; give the one that the list's paths start from")
     origins = {name: pair.origin for pair in reversed(pairs) for name in pair[:2]}
     if root is not None and is_datadir(os.fspath(root)):
-        known = {one.id: one for one in read_corpus(root, allow_commands=allow_commands)}
+        corpus = read_corpus(root, allow_commands=allow_commands)
+        keys = kaldi_ids(corpus)  # As its lists spell them, which may be with the speaker in front.
+        known = {name: replace(one, id=name) for one in corpus for name in (keys[one.id], one.id)}
         remedy = f"is no utterance of {root}; to score enrolled speakers, use `score --trials`"
     else:
         files = {name: os.path.join(root or "", name) for name in origins}

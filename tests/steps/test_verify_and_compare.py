@@ -110,6 +110,19 @@ def test_a_data_directory_gives_the_ids_and_labels(cli, voices, tmp_path):
     ]
 
 
+def test_ids_may_be_as_a_written_directory_lists_them(cli, voices, tmp_path):
+    for number, name in enumerate(("Ann", "Ann-Marie")):
+        (tmp_path / "known" / name).mkdir(parents=True)
+        shutil.copy(voices.file(number), tmp_path / "known" / name / "1.wav")
+    cli("subset", tmp_path / "known", tmp_path / "data")
+    first, second = (tmp_path / "data/utt2spk").read_text().split()[::2]
+    assert first == "Ann!Ann/1.wav"
+    (tmp_path / "trials").write_text(f"{first} {second}\nAnn/1.wav {second}\n")
+    cli("compare", "--trials", tmp_path / "trials", "--root", tmp_path / "data", tmp_path / "s.h5")
+    one, other = (found[3] for found in scored(tmp_path / "s.h5"))
+    assert one == pytest.approx(other, abs=1e-4) and one != 0
+
+
 def test_compared_files_with_spaces_are_exported_as_one_field(cli, voices, tmp_path):
     for name, number in (("a b.wav", 0), ("c d.wav", 1)):
         shutil.copy(voices.file(number), tmp_path / name)
