@@ -27,7 +27,7 @@ def concatenate(tables: Sequence[Mapping[str, Array]]) -> Table:
 
 def among(column: Array, wanted: Collection[Any]) -> Array:
     """Which of a column's values are `wanted`."""
-    return np.fromiter((value in wanted for value in column), bool, len(column))
+    return np.fromiter(map(wanted.__contains__, column), bool, len(column))
 
 
 def positions(column: Array, wanted: Iterable[Any]) -> Array:

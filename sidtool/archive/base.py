@@ -20,6 +20,7 @@ from sidtool.files import StrPath, atomic_file
 from sidtool.tables import Table
 
 FORMAT_VERSION = 2
+LONG_COLUMN = 10_000
 CHUNK_BYTES = 1 << 18
 COPY_BYTES = 1 << 24
 
@@ -181,9 +182,11 @@ def kind_of(path: StrPath) -> str:
 def read(dataset: h5py.Dataset) -> Array:
     """A whole dataset, with text as `str`."""
     with _reading(dataset.file.filename):
-        is_text = h5py.check_string_dtype(dataset.dtype)
-        values: Array = dataset.asstr()[()] if is_text else dataset[()]
-    return values
+        values: Array = dataset[()]
+        if h5py.check_string_dtype(dataset.dtype) and len(values):
+            # One decoding for all is several times as fast, and HDF5's text holds no null.
+            return np.array(b"\0".join(values.tolist()).decode().split("\0"), object)
+    return values.astype(object) if values.dtype.kind == "S" else values
 
 
 def check_rows(offsets: Array, owners: Mapping[str, Any], *matrices: Any) -> None:
@@ -251,9 +254,21 @@ def write(group: h5py.Group, name: str, value: Array | Mapping[str, Any]) -> Non
         for key, item in value.items():
             write(inner, key, item)
     elif np.asarray(value).dtype.kind in "OU":
-        group.create_dataset(name, data=np.asarray(value, object), dtype=h5py.string_dtype())
+        _write_text(group, name, np.asarray(value, object))
     else:
         group.create_dataset(name, data=value)
+
+
+def _write_text(group: h5py.Group, name: str, column: Array) -> None:
+    """A long column gets a fixed width, which HDF5 handles ten times as fast, unless a few of its
+    values are far longer than the rest."""
+    width = None
+    if len(column) >= LONG_COLUMN:
+        encoded = [value.encode() for value in column.tolist()]
+        if (longest := max(map(len, encoded))) <= 32 + 2 * sum(map(len, encoded)) / len(column):
+            column, width = np.array(encoded), max(1, longest)
+    kind = h5py.string_dtype(length=width)
+    group.create_dataset(name, data=column.view(kind) if width else column, dtype=kind)
 
 
 def append(group: h5py.Group, name: str, rows: Array) -> None:

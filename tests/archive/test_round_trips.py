@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from sidtool.archive.base import create
+from sidtool.archive.base import LONG_COLUMN, create, read, write
 from sidtool.archive.description import ScoreDescription
 from sidtool.archive.features import LABELS, FeatureArchive, write_features
 from sidtool.archive.models import SOURCE_LABELS, SPEAKER_LABELS, ModelArchive, store_models
@@ -125,3 +125,12 @@ def test_the_manuals_examples_read_each_kind_with_plain_h5py(world, monkeypatch,
     for example, expected in zip(examples, [", 30)", "[[", "bob/3.wav "], strict=True):
         exec(example, {})
         assert expected in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("values", [[""], ["", "Åsa ", "a/b"], ["é" * 240, *"abcdefghijk" * 9], []])
+def test_long_columns_of_text(tmp_path, values):
+    column = text(values * (LONG_COLUMN // max(1, len(values)) + 1))
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        write(file, "names", column)
+        assert read(file["names"]).tolist() == column.tolist() == list(file["names"].asstr()[:])
+    assert (tmp_path / "a.h5").stat().st_size < 60 * LONG_COLUMN
