@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 T = TypeVar("T")
+BYTE = 127  # The largest magnitude that is stored in an int8.
 
 
 class Rows(Protocol):

@@ -32,6 +32,11 @@ def setting(
     return field(default=default, metadata=metadata, compare=must_match)
 
 
+def constant(default: T, help: str) -> T:
+    """A number that is not negative, which archives store and the command line does not offer."""
+    return setting(default, help, least=0, option=False)
+
+
 def part(default: "S") -> "S":
     """A field of `Settings` that holds the settings of one of its parts."""
     metadata = {"range": (-math.inf, math.inf), "choices": (), "option": False}

@@ -72,7 +72,7 @@ def save(model: Model, path: Path) -> None:
     "--halves",
     type=FOLDER,
     help="Also write without0.npz and without1.npz here, whose members have each not heard one "
-    "half of phone420's people, to measure on that half.",
+    "half of phone420's people, to measure on that half; and without-an4.npz, likewise.",
 )
 def main(corpora: Path, sounds: Path, out: Path, halves: Path | None) -> None:
     ensemble = unfitted()
@@ -90,8 +90,8 @@ def main(corpora: Path, sounds: Path, out: Path, halves: Path | None) -> None:
             name: fit(name, [t for own in found for t in own[name]]) for name in found[0]
         }
     save(Model(shipped, calibrations), out)
-    for half in (0, 1) if halves else ():
-        save(Model(without[f"half{half}"], calibrations), halves / f"without{half}.npz")
+    for name, ending in (("half0", "0"), ("half1", "1"), ("an4", "-an4")) if halves else ():
+        save(Model(without[name], calibrations), halves / f"without{ending}.npz")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ LOPSIDED = 0.4  # The share of populations in which one person is unlike the res
 RIDGE = 1e-3
 TAIL_SHARE, TAIL_SCORES = 0.01, 60  # Above these, non-target ratios fall off exponentially.
 DURATIONS = (2.0, 5.0)  # Seconds that divide trials into short, ordinary and long ones.
+SHORT_ENROLLMENT = 4.0  # Seconds. Such a voice draws half as many strangers again.
 # The rate to be met is this power mean of the conditions' rates, so hard ones lead. Without the
 # network, strangers' scores differ more between corpora.
 POWERS = {NETWORK: 2.5, CLASSIC: 3.5}
@@ -93,11 +94,11 @@ def fit(name: str, tables: Sequence[Table]) -> Calibration:
     weights, curves = [], []
     for rivals in RIVALS:
         drawn = [_gathered(list(episodes(table, rivals))) for table in tables]
-        weights.append(_weights(drawn))
+        weights.append(_weights(drawn, TARGET_PRIOR * 3 / (rivals + 3)))
         conditions = [
-            others[np.digitize(seconds, DURATIONS) == length] @ weights[-1]
-            for _, others, seconds in drawn
-            for length in range(len(DURATIONS) + 1)
+            others[lengths == length] @ weights[-1]
+            for _, others, lengths in drawn
+            for length in np.unique(lengths)
         ]
         curves.append(
             _curve([one for one in conditions if len(one) > 10 * TAIL_SCORES], POWERS[name])
@@ -106,22 +107,29 @@ def fit(name: str, tables: Sequence[Table]) -> Calibration:
 
 
 def _gathered(some: Sequence[Episode]) -> tuple[Array, Array, Array]:
-    """The terms of the target pairs and of the strangers' pairs, and the latter's seconds."""
+    """The terms of the target pairs and of the strangers' pairs, and the latter's `_lengths`."""
     terms = [one.comparisons.terms() for one in some]
     own = np.concatenate([t[one.is_own] for t, one in zip(terms, some, strict=True)])
     others = np.concatenate([t[one.is_stranger] for t, one in zip(terms, some, strict=True)])
-    seconds = [(one.comparisons.trial_seconds * one.is_stranger)[one.is_stranger] for one in some]
-    return own, others, np.concatenate(seconds)
+    return own, others, np.concatenate([_lengths(one.comparisons)[one.is_stranger] for one in some])
 
 
-def _weights(drawn: Sequence[tuple[Array, Array, Array]]) -> Array:
+def _lengths(pairs: Comparisons) -> Array:
+    """A number for each pair, which those share whose two sides are about as long."""
+    is_short = pairs.enrolled_seconds < SHORT_ENROLLMENT
+    lengths: Array = 2 * np.digitize(pairs.trial_seconds, DURATIONS) + is_short
+    return lengths
+
+
+def _weights(drawn: Sequence[tuple[Array, Array, Array]], prior: float) -> Array:
+    """Among more people only rarer non-target scores matter, and a lower `prior` stresses those."""
     parts = [part for own, others, _ in drawn for part in (own, others)]
-    sizes, priors = [len(part) for part in parts], [TARGET_PRIOR, 1 - TARGET_PRIOR] * len(drawn)
+    sizes, priors = [len(part) for part in parts], [prior, 1 - prior] * len(drawn)
     shares = np.repeat(np.array(priors) / sizes / len(drawn), sizes)
     labels = np.repeat([1.0, 0.0] * len(drawn), sizes)
-    penalty = np.array([0.0, 0.0] + [RIDGE * TARGET_PRIOR] * (len(TERMS) - 2))
+    penalty = np.array([0.0, 0.0] + [RIDGE * prior] * (len(TERMS) - 2))
     weights = logistic_regression(np.concatenate(parts), labels, shares, penalty)
-    weights[0] -= np.log(TARGET_PRIOR / (1 - TARGET_PRIOR))
+    weights[0] -= np.log(prior / (1 - prior))
     return weights
 
 

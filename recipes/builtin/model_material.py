@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ from sidtool.recognition.ensemble import Ensemble, Features
 
 FITTED_SENTENCES = 8  # Of each speaker of phone420. The last two are its test.
 MOST_CHUNKS = 20
+HIGHEST_HZ = (4800, 13000)  # That a device records: two in five lose some of the wide band.
 SYNTHETIC, SYNTHETIC_VOICES = "synthetic", 36
 CORPORA = {"dr1": "an4", "dr2": "librispeech", "dr3": "speechocean", "dr4": "speechocean children"}
 
@@ -73,6 +74,7 @@ def people(corpora: Path) -> list[Person]:
 def speakers(ensemble: Ensemble, corpora: Path, sounds: Path) -> list[Speaker]:
     """The features of all the allowed people, and of some synthetic voices for the demo's sake."""
     room = Surroundings.read(sounds / "rooms", sounds / "noises", (5, 15), WIDE_RATE)
+    segmenter = replace(ensemble.segmenter, wide_db=-200.0)  # A condition has one band.
     synthetic = [
         Person(f"{SYNTHETIC}:{number}", SYNTHETIC, "fm"[number % 2], [], [])
         for number in range(SYNTHETIC_VOICES)
@@ -81,11 +83,9 @@ def speakers(ensemble: Ensemble, corpora: Path, sounds: Path) -> list[Speaker]:
     def hear(person: Person) -> Speaker:
         pieces: dict[str, list[Features]] = {}
         for condition, samples, rate in _conditions(ensemble, person, room):
-            speech = ensemble.segmenter.pieces(samples, rate)
+            speech = segmenter.pieces(samples, rate)
             if speech.seconds < 0.75:  # Keep the conditions in step, on the few that it misses.
-                speech = ensemble.segmenter.pieces(
-                    samples, rate, np.array([0, len(samples) / rate])
-                )
+                speech = segmenter.pieces(samples, rate, np.array([0, len(samples) / rate]))
             pieces.setdefault(condition, []).append(ensemble.analyse(speech[0], speech.rate))
         return Speaker(person, pieces)
 
@@ -136,6 +136,8 @@ def _session(samples: Array, room: Surroundings, random: np.random.Generator) ->
     response[np.abs(response).argmax() + WIDE_RATE // 1000 :] *= random.uniform(0.1, 0.5)
     octaves = np.log2(np.maximum(np.fft.rfftfreq(256, 1 / WIDE_RATE), 60) / 60)
     gains = 10 ** (np.interp(octaves, np.arange(8), random.normal(0, 4, 8)) / 20)
+    highest = random.spawn(1)[0].uniform(*HIGHEST_HZ)
+    gains[np.fft.rfftfreq(256, 1 / WIDE_RATE) > highest] = 0
     microphone = np.fft.fftshift(np.fft.irfft(gains)) * np.hanning(256)
     heard = convolved(reverberated(samples, response), microphone, delay=128)
     return mixed(heard, random_noise(len(heard), WIDE_RATE, random), random.uniform(20, 40))[:]

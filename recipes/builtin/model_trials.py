@@ -18,7 +18,7 @@ TESTED = {  # Each way of enrolling meets only conditions made from other speech
     "line copy": ("line copy",),
 }
 VERSIONS = ("clean", "room copy", "line copy")  # Of which a wideband voice is made.
-FITTED = ("clean", "line copy", "room copy", "room", "telephone")
+FITTED = ("clean", "line copy", "room copy", "room", "session", "telephone")
 PIECES_FITTED = 4  # Of each condition of a speaker; twice as many if there is only one.
 
 

@@ -19,19 +19,19 @@ from sidtool.corpus.datadir import write_datadirs
 from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.utterance import Utterance, by_speaker
 from sidtool.features.network import Network
-from sidtool.features.pieces import RATES, Pieces
+from sidtool.features.pieces import RATES, Pieces, Segmenter
 from sidtool.models.base import Bank
 from sidtool.parallel import ordered_map
 from sidtool.recognition.enrollment import enrolled
 from sidtool.recognition.ensemble import Ensemble, band_of
-from sidtool.recognition.listening import is_enough, listen
+from sidtool.recognition.listening import are_sure, is_enough, listen
 from sidtool.recognition.people import People
 from sidtool.recognition.roster import Roster
 from sidtool.recognition.summaries import Band, Summaries
 from sidtool.steps.enroll import enroll
 from sidtool.steps.prepare import prepare_ntimit
 
-BUILT_IN = Path(sidtool.__file__).with_name("builtin")
+PACKAGE = Path(sidtool.__file__).parent
 
 
 @contextmanager
@@ -53,24 +53,38 @@ def embeddings_on_disk(folder: Path) -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class Test:
-    """One trial, with the rows that its pieces have given so far."""
+    """One trial."""
 
     speaker: str
     speech: Pieces
+
+    @cache  # noqa: B019
+    def cut_by(self, segmenter: Segmenter) -> "Test":
+        """With the pieces that a model with this segmenter hears."""
+        old = self.speech
+        if old.settings == segmenter:
+            return self
+        return Test(self.speaker, segmenter.pieces(old.source, old.source_rate))
 
 
 @dataclass(frozen=True)
 class Remembering(Ensemble):
     """An ensemble that hears each piece of a trial only once."""
 
-    rows: dict[tuple[int, Band, int], tuple[Pieces, Summaries]] = field(default_factory=dict)
+    memory: dict[tuple[int, Band, int, str], tuple[Pieces, Summaries]] = field(default_factory=dict)
 
     def trial_rows(self, pieces: Pieces, band: Band, numbers: Iterable[int]) -> Summaries:
-        keys = [(id(pieces), band, number) for number in numbers]
-        for key in keys:
-            if key not in self.rows:  # Holding `pieces` keeps its id from being used again.
-                self.rows[key] = pieces, super().trial_rows(pieces, band, key[2:])
-        return Summaries.join([self.rows[key][1] for key in keys])
+        parts = []
+        for number in numbers:
+            keys = {label: (id(pieces), band, number, label) for label in self.labels}
+            if missing := [label for label, key in keys.items() if key not in self.memory]:
+                found = Ensemble.trial_rows(self.only(missing), pieces, band, [number])
+                # Holding `pieces` keeps its id from being used again.
+                self.memory.update({keys[label]: (pieces, found) for label in missing})
+            each = {label: self.memory[key][1] for label, key in keys.items()}
+            vectors = {label: found.vectors[label] for label, found in each.items()}
+            parts.append(Summaries(vectors, each[self.labels[0]].seconds))
+        return Summaries.join(parts)
 
 
 class Lab:
@@ -91,7 +105,8 @@ class Lab:
         self, utterances: Sequence[Utterance], network: str, model: Path | None = None
     ) -> Path:
         """What `sidtool enroll` makes of these."""
-        fitted = [_digest(file) for file in (model, *sorted(BUILT_IN.glob("*.npz"))) if file]
+        code = sorted(file for file in PACKAGE.rglob("*") if file.suffix in (".py", ".npz"))
+        fitted = [_digest(file) for file in (model, *code) if file]
         about = repr((sorted((one.speaker, one.source) for one in utterances), network, fitted))
         path = self.work / "archives" / f"{hashlib.sha256(about.encode()).hexdigest()[:16]}.h5"
         if not path.exists():
@@ -129,7 +144,7 @@ def joined(run: Sequence[Utterance], seconds: float | None = None) -> Test:
         samples = samples[max(0, (len(samples) - round(seconds * rate)) // 2) :][
             : round(seconds * rate)
         ]
-    return Test(run[0].speaker, Ensemble([]).segmenter.pieces(samples, rate))
+    return Test(run[0].speaker, Segmenter().pieces(samples, rate))
 
 
 def load(archive: Path, network: str) -> People:
@@ -139,8 +154,11 @@ def load(archive: Path, network: str) -> People:
         assert people.heard is not None
         heard, bank = (one.take(np.arange(len(one))) for one in (people.heard, people.bank))
         rivals = [replace(one, bank=Bank.join([one.bank])) for one in people.rivals]
+        first_pass = people.first_pass and replace(people.first_pass, bank=rivals[0].bank)
     model = replace(people.model, ensemble=Remembering(**vars(people.model.ensemble)))
-    return replace(people, model=model, heard=heard, bank=bank, rivals=rivals)
+    return replace(
+        people, model=model, heard=heard, bank=bank, rivals=rivals, first_pass=first_pass
+    )
 
 
 def only(people: People, names: Iterable[str]) -> People:
@@ -160,6 +178,7 @@ def names_given(
     """What `identify` answers, by default at the default threshold."""
     population, ensemble = people.population, people.model.ensemble
     level = population.threshold(5) if threshold is None else threshold
+    tests = [test.cut_by(ensemble.segmenter) for test in tests]
     names: list[str | None] = [None] * len(tests)
     groups: dict[tuple[Band, ...], list[int]] = {}
     for number, test in enumerate(tests):
@@ -170,9 +189,11 @@ def names_given(
         elif is_enough(test.speech):  # These are heard whole, so many can be scored at once.
             groups.setdefault(tuple(population.bands(band_of(test.speech))), []).append(number)
     for bands, numbers in groups.items():
-        ratios = population.ratios(
-            {b: whole(ensemble, [tests[n] for n in numbers], b) for b in bands}
-        )
+        trials = {b: whole(ensemble, [tests[n] for n in numbers], b) for b in bands}
+        ratios = population.ratios(trials)
+        if (first_pass := population.first_pass) is not None:
+            early = first_pass.ratios(trials)
+            ratios = np.where(are_sure(first_pass, early, level)[:, None], early, ratios)
         for number, own in zip(numbers, ratios, strict=True):
             names[number] = people.speakers["id"][own.argmax()] if own.max() >= level else None
     return names
@@ -182,7 +203,8 @@ def whole(ensemble: Ensemble, tests: Sequence[Test], band: Band) -> Summaries:
     """A row for each test."""
 
     def hear(test: Test) -> Summaries:
-        rows = ensemble.trial_rows(test.speech, band, range(len(test.speech)))
+        speech = test.cut_by(ensemble.segmenter).speech
+        rows = ensemble.trial_rows(speech, band, range(len(speech)))
         return rows if len(rows) == 1 else rows.pooled()
 
     return Summaries.join(list(ordered_map(hear, tests, threads=True)))

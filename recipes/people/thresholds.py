@@ -158,7 +158,7 @@ def pairs(lab: Lab) -> None:
     sides = [lab.tests(f"chapters48/{part}") for part in ("enroll", "test")]
     same = np.array([[a.speaker == b.speaker for b in sides[1]] for a in sides[0]])
     for system, network in lab.networks.items():
-        model = lab.people("chapters48/enroll", network).model
+        model = lab.people("chapters48/enroll", network).model.with_margin()
         scores = np.full(same.shape, -99.0)
         for kinds in product(Band, Band):
             rows = [

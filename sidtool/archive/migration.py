@@ -22,7 +22,7 @@ from sidtool.models.base import Bank, Parameters, part_of
 from sidtool.models.fusion import Fusion
 from sidtool.recognition.calibration import Calibration
 from sidtool.recognition.enrollment import enrolled
-from sidtool.recognition.ensemble import Ensemble, Features
+from sidtool.recognition.ensemble import Ensemble
 from sidtool.recognition.members.base import StreamMember
 from sidtool.recognition.members.isv import IsvMember
 from sidtool.recognition.members.plda import PldaMember
@@ -32,6 +32,7 @@ from sidtool.recognition.people import People, recording_table
 from sidtool.recognition.population import Population
 from sidtool.recognition.rivals import Rivals
 from sidtool.recognition.roster import Roster
+from sidtool.recognition.scorers import stack_summary
 from sidtool.recognition.summaries import Band, Summaries
 
 KEPT_LABELS = ("id", "speaker", "gender", "region", "audio", "start", "end", "turn")
@@ -81,7 +82,10 @@ def _sources(archive: ModelArchive) -> list[tuple[object, ...]]:
 
 def _heard_again(archive: ModelArchive) -> People:
     """Features have no band, so each recording's summary stands for it in both."""
-    roster, kept = Roster(People.nobody(built_in(None))), archive.table("people/kept/utterances")
+    roster, kept = (
+        Roster(People.nobody(built_in(None).for_features())),
+        archive.table("people/kept/utterances"),
+    )
     vectors, offsets = (
         archive.rows("people/kept/vectors"),
         read(archive.file["people/kept/offsets"]),
@@ -92,10 +96,7 @@ def _heard_again(archive: ModelArchive) -> People:
 
     def shelve(rows: list[int]) -> int:
         each = [take_rows(vectors, offsets, np.array([row])).astype(np.float32) for row in rows]
-        features = [Features({Stack(): one}, len(one) / FRAMES_PER_SECOND) for one in each]
-        return roster.shelve(
-            dict.fromkeys(Band, roster.old.model.ensemble.summarise(features).pooled())
-        )
+        return roster.shelve(dict.fromkeys(Band, stack_summary(roster.old.model.ensemble, each)))
 
     sources, speakers = _sources(archive), archive.speakers
     slots = [shelve(pieces[source]) if source in pieces else -1 for source in sources]

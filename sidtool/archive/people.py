@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import h5py
 import numpy as np
@@ -17,16 +17,18 @@ from sidtool.decision.threshold import LOG_HAZARDS, Strictness
 from sidtool.errors import SidtoolError
 from sidtool.features.stack import Stack
 from sidtool.models.base import Bank, Scorer, ScoreType
+from sidtool.recognition.ensemble import Ensemble
 from sidtool.recognition.model import Model
 from sidtool.recognition.people import RECORDING_COLUMNS, People, is_background
 from sidtool.recognition.population import Population
 from sidtool.recognition.rivals import Rivals
 from sidtool.recognition.scorers import stack_scorer
-from sidtool.recognition.summaries import Band
+from sidtool.recognition.summaries import Band, Summaries, widest_band
 
 log = logging.getLogger(__name__)
 
 RIVALS = ("rivals", "background")  # Groups under `people`; the second may be absent.
+FIRST_PASS = "first-pass"  # Another of their kind, which may be absent too.
 RIVAL_ARRAYS = ("kin", "cohorts", "levels", "shifts", "rows")
 COPY_VOICES = 1024
 
@@ -45,13 +47,17 @@ class PeopleArchive(ModelArchive):
             migration.check(self)
             return
         self._model = Model.described(self.config["back_end"], self.shared)
+        self.bank = self._completed(self.bank)
         self._kin = read(self.file["people/kin"])
         self._rivals = [self._read_rivals(name) for name in RIVALS if name in self.file["people"]]
+        has_first_pass = FIRST_PASS in self.file["people"]
+        self._first_pass = self._read_rivals(FIRST_PASS) if has_first_pass else None
         self._heard = None
         if "heard" in self.file["people"]:
             recordings = {name: self.file["sources"][name] for name in RECORDING_COLUMNS}
-            self._heard = self.bank_in("people/heard", recordings)
-        shapes = {self._kin.shape, *(one.cohorts.shape[:1] for one in self._rivals)}
+            self._heard = self._completed(self.bank_in("people/heard", recordings))
+        every = [*self._rivals, self._first_pass]
+        shapes = {self._kin.shape, *(one.cohorts.shape[:1] for one in every if one)}
         labels = {"seconds", *self._model.ensemble.labels}
         if shapes != {(len(self.bank),)} or not self._rivals or labels - set(self.bank.arrays):
             raise ValueError("its people do not fit its models")
@@ -63,13 +69,11 @@ class PeopleArchive(ModelArchive):
         """The voices, with a model whose network has not been looked for."""
         if self.format_version == 1:
             return migration.population(self)
-        return Population(self._model, self.bank, self._kin, self._rivals)
+        return Population(self._model, self.bank, self._kin, self._rivals, self._first_pass)
 
     def ready(self, network: networks.Choice) -> Population:
         """The voices, with a model that can hear speech."""
-        stored = self.population
-        model = self._with_network(stored.model, network)
-        return Population(model, stored.bank, stored.kin, stored.rivals)
+        return self.population.by(self._with_network(self.population.model, network))
 
     def people(self, network: networks.Choice) -> People:
         """Everything, with a model that can hear speech."""
@@ -81,7 +85,7 @@ class PeopleArchive(ModelArchive):
         if self.format_version == 1:
             return migration.people(self)
         stored = (self.speakers, self.bank, self._kin, self._rivals, self.sources, self._heard)
-        return People(self._model, *stored)
+        return People(self._model, *stored, self._first_pass)
 
     def scorer(self, speakers: Array | None = None) -> Scorer:
         if self.population.model.fingerprint:
@@ -105,6 +109,15 @@ class PeopleArchive(ModelArchive):
             )
         return model
 
+    def _completed(self, bank: Bank) -> Bank:
+        """With the zeros that are not stored."""
+        ensemble, rows = self._model.ensemble, int(bank.offsets[-1])
+        zeros: dict[str, Array] = {}
+        for label in _all_zeros(bank, ensemble):
+            one = Summaries({label: ensemble.zeros(label, 1)}, np.zeros(1)).stored()
+            zeros |= {n: np.broadcast_to(a, (rows, *a.shape[1:])) for n, a in one.items()}
+        return Bank({**zeros, **bank.arrays}, bank.offsets)
+
     def _read_rivals(self, name: str) -> Rivals:
         group = self.file["people"][name]
         kin, cohorts, levels, shifts, rows = (read(group[key]) for key in RIVAL_ARRAYS)
@@ -116,7 +129,7 @@ class PeopleArchive(ModelArchive):
         bank = (
             Bank.picked([self.bank], rows)
             if len(rows)
-            else self.bank_in(f"people/{name}", {"kin": kin})
+            else self._completed(self.bank_in(f"people/{name}", {"kin": kin}))
         )
         return Rivals(bank, kin, cohorts, levels, shifts, rows)
 
@@ -138,22 +151,34 @@ def config_of(people: People, strictness: Strictness) -> Config:
 
 def store_people(file: h5py.File, people: People) -> None:
     """Fill a new models archive."""
+    in_parts = partial(_in_parts, people.model.ensemble)
     store_models(
         file,
         columns=Stack().columns(),
         shared=people.model.arrays(),
         speakers=people.speakers,
         sources=people.recordings,
-        banks=_in_parts(people.bank),
+        banks=in_parts(people.bank),
     )
     write(file, "people", {"kin": people.kin})
-    for name, rivals in zip(RIVALS, people.rivals, strict=False):
+    groups = dict(zip(RIVALS, people.rivals, strict=False))
+    for name, rivals in (
+        groups | ({FIRST_PASS: people.first_pass} if people.first_pass else {})
+    ).items():
         write(file["people"], name, {n: getattr(rivals, n) for n in RIVAL_ARRAYS})
         if not len(rivals.rows):
-            store_bank(file["people"][name], _in_parts(rivals.bank))
+            store_bank(file["people"][name], in_parts(rivals.bank))
     if people.heard is not None:
-        store_bank(file.create_group("people/heard"), _in_parts(people.heard))
+        store_bank(file.create_group("people/heard"), in_parts(people.heard))
 
 
-def _in_parts(bank: Bank) -> Iterator[Bank]:
-    return (bank.take(np.arange(len(bank))[part]) for part in blocks(len(bank), COPY_VOICES))
+def _in_parts(ensemble: Ensemble, bank: Bank) -> Iterator[Bank]:
+    zeros = _all_zeros(bank, ensemble)
+    arrays = {n: rows for n, rows in bank.arrays.items() if n.partition(".")[0] not in zeros}
+    kept, voices = Bank(arrays, bank.offsets), np.arange(len(bank))
+    return (kept.take(voices[part]) for part in blocks(len(bank), COPY_VOICES))
+
+
+def _all_zeros(bank: Bank, ensemble: Ensemble) -> set[str]:
+    """The members that have heard none of a bank's voices, and so are left out of the archive."""
+    return set(ensemble.labels) - set(ensemble.hearing(widest_band(bank)).labels)

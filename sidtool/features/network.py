@@ -79,7 +79,7 @@ class Network:
 def open_network(path: str) -> Network:
     """The network in a file, which is loaded only once while it stays the same."""
     if not os.path.isfile(path):
-        raise SidtoolError(f"{path}: no such file; --network takes an ONNX file, or none")
+        raise SidtoolError(f"{path}: no such file; the network is an ONNX file, or none")
     status = os.stat(path)
     try:
         return _load(os.path.realpath(path), status.st_size, status.st_mtime_ns, os.getpid())

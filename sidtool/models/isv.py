@@ -9,23 +9,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sidtool.arrays import Array, blocks
+from sidtool.arrays import BYTE, Array, blocks
 from sidtool.corpus.seeds import generator
 from sidtool.models.algebra import TINY, principal_axes, speaker_sums, unit
 from sidtool.models.base import Bank, Parameters, Speech, Trainer
 from sidtool.models.supervectors import BaumWelch, Supervectors
 from sidtool.models.ubm import pieces
 from sidtool.models.vectors import PIECE_BLOCK, VectorBackEnd
-from sidtool.settings import setting
+from sidtool.settings import constant, setting
 
 SPEAKERS_PER_AXIS = 3
 SMALL_COHORT, FULL_COHORT = 15, 115  # Speakers; between them, normalisation is phased in.
 FEWEST_RIVALS = 6
-BYTE = 127
-
-
-def _constant(default: float, about: str) -> float:
-    return setting(default, about, least=0, option=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,14 +30,14 @@ class Isv(Supervectors, VectorBackEnd):
     relevance: float = setting(24.0, "Frames that move a mean half way to a speaker's.", least=0.01)
     rank: int = setting(20, "Most dimensions of the subspace.", least=1, most=1000)
     cohort_rank: int = setting(100, "Most axes of the cohort's covariance.", least=1, option=False)
-    piece_relevance: float = _constant(6.0, "The relevance factor of a single piece.")
-    session_scale: float = _constant(0.5, "Scales U down, or U x would absorb the speaker too.")
-    levelling: float = _constant(0.0, "From 0 to 1: how far to even out the mixtures' lengths.")
-    levelling_floor: float = _constant(0.3, "Keeps levelling from inflating an unused mixture.")
-    cohort_floor: float = _constant(2.0, "Weight of the variance outside the cohort's axes.")
-    rival_strength: float = _constant(0.5, "The power of the rivals' spread that divides a score.")
-    least_rival_spread: float = _constant(0.1, "The rivals' spread counts as at least this.")
-    score_scale: float = _constant(25.0, "Gives non-target scores a deviation near one.")
+    piece_relevance: float = constant(6.0, "The relevance factor of a single piece.")
+    session_scale: float = constant(0.5, "Scales U down, or U x would absorb the speaker too.")
+    levelling: float = constant(0.0, "From 0 to 1: how far to even out the mixtures' lengths.")
+    levelling_floor: float = constant(0.3, "Keeps levelling from inflating an unused mixture.")
+    cohort_floor: float = constant(2.0, "Weight of the variance outside the cohort's axes.")
+    rival_strength: float = constant(0.5, "The power of the rivals' spread that divides a score.")
+    least_rival_spread: float = constant(0.1, "The rivals' spread counts as at least this.")
+    score_scale: float = constant(25.0, "Gives non-target scores a deviation near one.")
 
     def fit_shared(
         self, population: Sequence[Speech], *, columns: Sequence[str], seed: int, jobs: int | None

@@ -9,7 +9,7 @@ import numpy as np
 from sidtool.arrays import Array, spread
 from sidtool.models.algebra import TINY, whitener
 from sidtool.models.base import Parameters, Speech
-from sidtool.models.gaussian import expand
+from sidtool.models.gaussian import Mixture, expand
 from sidtool.models.ubm import PIECE_FRAMES, Ubm, mixture_of, pieces, sample_speakers
 from sidtool.models.vectors import PIECE_BLOCK
 from sidtool.settings import setting
@@ -42,6 +42,9 @@ class Supervectors(Ubm):
         "Expected offset of the first columns between recordings, in standard deviations.",
         least=0,
     )
+    acoustic_scale: float = setting(
+        1.0, "Below 1, a frame is shared among more mixtures.", least=0.01, option=False
+    )
     training_pieces: int = setting(3600, "Most pieces to fit a subspace on.", least=1, option=False)
 
     def statistics(self, shared: Parameters, speech: Iterable[Array]) -> BaumWelch:
@@ -52,7 +55,7 @@ class Supervectors(Ubm):
             sums = np.empty((len(block), *mixture.means.shape), np.float32)
             for i, piece in enumerate(block):
                 frames = self.frames(shared, piece)
-                posteriors = mixture.posteriors(expand(frames))[0]
+                posteriors = self._posteriors(mixture, frames)
                 counts[i], sums[i] = posteriors.sum(axis=1), posteriors @ frames
             sums -= counts[:, :, None] * shared["origins"]
             whitened = sums.transpose(1, 0, 2) @ shared["whiteners"]
@@ -66,7 +69,7 @@ class Supervectors(Ubm):
     ) -> tuple[Parameters, BaumWelch, Array]:
         """The UBM, the statistics of training pieces, and each piece's speaker."""
         shared, sample = self.fit_ubm(population, random)
-        shared |= _whitening(sample, mixture_of(shared).posteriors(expand(sample))[0])
+        shared |= _whitening(sample, self._posteriors(mixture_of(shared), sample))
         speakers = sample_speakers(population, random)
         most = max(FEWEST_PIECES, self.training_pieces // len(speakers))
         owners: list[int] = []
@@ -90,6 +93,11 @@ class Supervectors(Ubm):
         """
         directions: Array = shared["whiteners"][:, :CHANNEL_COLUMNS].transpose(1, 0, 2)
         return directions * np.float32(self.channel_prior)
+
+    def _posteriors(self, mixture: Mixture, frames: Array) -> Array:
+        expanded = expand(frames)
+        expanded *= np.float32(self.acoustic_scale)
+        return mixture.posteriors(expanded)[0]
 
 
 def _whitening(frames: Array, posteriors: Array) -> Parameters:

@@ -12,14 +12,14 @@ from sidtool.decision.threshold import LOG_HAZARDS
 from sidtool.recognition.calibration import Comparisons, moments
 from sidtool.recognition.population import Population
 from sidtool.recognition.rivals import VOICE_BLOCK, models_of
-from sidtool.recognition.summaries import Band, Summaries, having, rows_in
+from sidtool.recognition.summaries import Band, Summaries, having
 
 MOST_PEOPLE = 1000
 FEWEST_PAIRS = 6  # No quantile is read from a tail that holds fewer pairs of people than this,
 MOST_SHARE = 0.3  # nor from one that is wider than this.
 RAISING_PAIRS = 3  # With so many pairs, half of the evidence for a higher threshold is believed.
-LOWERING_PAIRS = 100  # The same for a lower one,
-MOST_LOWERING = 0.5  # of which only this part is ever taken: other days may bring other strangers.
+LOWERING_PAIRS = 500  # The same for a lower one,
+MOST_LOWERING = 0.9  # of which only this part is ever taken: other days may bring other strangers.
 
 
 def threshold_shifts(
@@ -52,7 +52,7 @@ def _as_strangers(
     """(recordings, people): the ratios that they would get if their owners were not enrolled."""
     ensemble, bank, rivals = population.model.ensemble, population.bank, population.rivals[0]
     distinct, places = np.unique(owners, return_inverse=True)
-    speech = Summaries.join([recordings, rows_in(bank, distinct, band, ensemble.labels)])
+    speech = Summaries.join([recordings, ensemble.rows(bank, distinct, band)])
     parts = (
         models_of(ensemble, bank, people[some], band) for some in blocks(len(people), VOICE_BLOCK)
     )

@@ -18,8 +18,9 @@ from sidtool.recognition.ensemble import Ensemble
 from sidtool.recognition.members.isv import IsvMember
 from sidtool.recognition.members.network import NetworkMember
 from sidtool.recognition.model import Model
+from sidtool.recognition.summaries import Band
 
-SHORTEST_SECONDS = 0.4  # A shorter piece is repeated, to give every front end its few frames.
+REPEATED_SECONDS = 0.4  # A shorter piece is repeated, to give every front end its few frames.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,12 +94,13 @@ class Embedder:
                 own = own | {"mean": own["mean"] / np.float32(member.back_end.centring or 1)}
                 alone = replace(ensemble, members=[member], parameters={member.label: own})
                 return cls(alone, WITH_NETWORK)
-        classic = (one.label for one in ensemble.members if isinstance(one, IsvMember))
+        narrow = ensemble.hearing(Band.NARROW).members
+        classic = (one.label for one in narrow if isinstance(one, IsvMember))
         return cls(ensemble.only(classic), WITHOUT_NETWORK)
 
     def embed(self, pieces: Sequence[Array], rate: int) -> Array:
         """float32 (pieces, n) at length one, from mono samples; zeros for a silent piece."""
-        heard, least = {}, round(SHORTEST_SECONDS * rate)
+        heard, least = {}, round(REPEATED_SECONDS * rate)
         for row, piece in enumerate(pieces):
             with suppress(NoSpeechError):
                 levelled = self.ensemble.segmenter.levelled(

@@ -21,11 +21,13 @@ from sidtool.recognition.people import People, is_background, scrambled
 from sidtool.recognition.population import Population
 from sidtool.recognition.rivals import SAMPLE, Rivals, cohorts_of, levels_of
 from sidtool.recognition.roster import Roster, Shelf
-from sidtool.recognition.summaries import Band, Summaries, Voice, pooled_voice, read_voices, rows_in
+from sidtool.recognition.summaries import Band, Summaries, Voice, pooled_voice, read_voices
 from sidtool.tables import Table, among, positions, take, text
 
 CLOSER = 0.85  # The quantile of the pairs of people that shows how alike they are.
-TRIALS_EACH = 3  # Recordings of a person that stand in for a stranger's.
+TRIALS, TRIALS_EACH = 300, 3  # Recordings that stand in for strangers', and most of one person.
+ADAPTING, ADAPTING_EACH = 480, 6  # The same of those to which the members adapt.
+FEWEST_FOR_FIRST_PASS = 10  # With fewer rivals, the classic members may be sure and wrong.
 MOST_KEPT = 1000  # With more people than this they freeze: single recordings' voices are not kept.
 
 
@@ -41,37 +43,44 @@ def enrolled(roster: Roster, *, jobs: int | None = None) -> People:
     before[among(everyone, roster.changed)] = -1
     voices = _voices(roster, everyone, before, recordings, jobs)
     own, others = np.flatnonzero(~is_background(everyone)), np.flatnonzero(is_background(everyone))
-    names, bank = everyone[own], Bank.picked([voices], own)
-    model, sample = old.model, _sample(names)
+    freezes = roster.frozen or len(own) > MOST_KEPT
+    # A bank that is small enough is brought into memory, since it is read many times.
+    names, bank = everyone[own], Bank.picked([voices], own) if freezes else voices.take(own)
+    model, order = old.model, _shuffled(names)
+    sample = np.sort(order[:SAMPLE])
+    sound = _sound_recordings(recordings, names)
     if not roster.frozen:
         if model.own_network:
-            model = model.standardised(_embeddings(voices, _sample(everyone)))
-        model = model.tempered(_likeness(model.tempered().ensemble, bank, sample))
+            model = model.standardised(_embeddings(voices, np.sort(_shuffled(everyone)[:SAMPLE])))
+        varying = _recordings_of(model.ensemble, roster.heard(recordings["slot"]), sound, order)
+        model = replace(model, ensemble=model.ensemble.adapted(varying, jobs))
+        model = _tempered(model, bank, sample)
     # Frozen people who have not changed keep what was found of them.
     settled = before[own] if roster.frozen else np.full(len(own), -1)
-    fresh, freezes = np.flatnonzero(settled < 0), roster.frozen or len(own) > MOST_KEPT
+    fresh = np.flatnonzero(settled < 0)
     kin = kin_of(len(own), _earlier_doubles(old, settled) + _doubles(model, bank, fresh, sample))
     rows = sample if freezes else np.arange(len(own))
-    among_them, cohorts = Bank.picked([bank], rows), np.empty((len(own), len(Band), 3))
-    cohorts[settled >= 0] = old.rivals[0].cohorts[settled[settled >= 0]]
-    cohorts[fresh] = cohorts_of(
-        model.ensemble, among_them, kin[rows], Bank.picked([bank], fresh), kin[fresh], jobs
+    ensembles = [model.ensemble]
+    if not freezes and not len(others) and _has_first_pass(model, bank, kin, sample):
+        ensembles.append(model.classic().ensemble)
+    among_them = Bank.picked([bank], rows)
+    cohorts = np.empty((len(ensembles), len(own), len(Band), 3))
+    cohorts[:, settled >= 0] = old.rivals[0].cohorts[settled[settled >= 0]]
+    cohorts[:, fresh] = cohorts_of(
+        ensembles, among_them, kin[rows], Bank.picked([bank], fresh), kin[fresh], jobs
     )
-    rivals = Rivals(
-        among_them, kin[rows], cohorts, levels_of(cohorts[rows]), old.rivals[0].shifts, rows
+    rivals, *first_pass = (
+        Rivals(among_them, kin[rows], one, levels_of(one[rows]), rows=rows) for one in cohorts
     )
+    shifts, heard = old.rivals[0].shifts, roster.heard(recordings.pop("slot"))
     if not roster.frozen:
-        population = Population(model, bank, kin, [rivals])
-        rivals = replace(rivals, shifts=_shifts(population, roster, recordings, names, sample))
-    all_rivals = [rivals]
+        shifts = _shifts(Population(model, bank, kin, [rivals]), heard, sound, order)
+    all_rivals = [replace(rivals, shifts=shifts)]
     if len(others) and not freezes:
         background = voices.take(others[:SAMPLE])  # Their names are scrambled already.
         all_rivals.append(_background(model, background, bank, kin))
-    slots = recordings.pop("slot")
-    speakers = _speakers(roster, names, bank)
-    return People(
-        model, speakers, bank, kin, all_rivals, recordings, None if freezes else roster.heard(slots)
-    )
+    speakers, kept = _speakers(roster, names, bank), None if freezes else heard
+    return People(model, speakers, bank, kin, all_rivals, recordings, kept, *first_pass)
 
 
 def _voices(
@@ -81,7 +90,7 @@ def _voices(
     get their `fit` and `left_out`."""
     old, shelf, labels = roster.old, Shelf(), roster.old.model.ensemble.labels
     # Whatever is set by these voices, as a user's own network is, cannot judge their parts.
-    judge = old.model.tempered()
+    judge = replace(old.model, ensemble=old.model.ensemble.adapted([])).tempered()
     judge = judge.standardised(np.zeros((0, 0))) if judge.own_network else judge
     remade, heard = np.flatnonzero(before < 0), roster.heard(recordings["slot"])
     edges = [
@@ -105,38 +114,62 @@ def _voices(
     return Bank.picked([old.bank, shelf.bank], slots)
 
 
-def _shifts(
-    population: Population, roster: Roster, recordings: Table, names: Array, sample: Array
-) -> Array:
+def _sound_recordings(recordings: Table, names: Array) -> Array:
+    """Each recording's row among `names`; -1 if it was not heard, or does not sound like them."""
+    is_sound = (recordings["slot"] >= 0) & (recordings["fit"] >= STRANGE)
+    return np.where(is_sound, positions(names, recordings["speaker"]), -1)
+
+
+def _first_of_each(owners: Array, order: Array, each: int, most: int) -> Array:
+    """Some rows of `owners`, which rise but for -1: up to `each` of every person in `order`."""
+    rows = np.flatnonzero(owners >= 0)
+    rows = rows[np.arange(len(rows)) - np.searchsorted(owners[rows], owners[rows]) < each]
+    return np.sort(rows[np.argsort(np.argsort(order)[owners[rows]], kind="stable")[:most]])
+
+
+def _recordings_of(ensemble: Ensemble, heard: Bank, owners: Array, order: Array) -> list[Summaries]:
+    """For some people who have several recordings, a row for each, in a band that all have."""
+    several = np.bincount(owners + 1)[owners + 1] > 1
+    rows = _first_of_each(np.where(several, owners, -1), order, ADAPTING_EACH, ADAPTING)
+    groups = np.split(rows, np.flatnonzero(np.diff(owners[rows])) + 1) if len(rows) else []
+    return [ensemble.rows(heard, own, Band(heard.counts[own].min() - 1)) for own in groups]
+
+
+def _shifts(population: Population, heard: Bank, owners: Array, order: Array) -> Array:
     """One threshold serves both bands, so the more cautious counts."""
-    owners = positions(names, recordings["speaker"])
-    sound = np.isin(owners, sample) & (recordings["slot"] >= 0) & (recordings["fit"] >= STRANGE)
-    heard, found = roster.heard(recordings["slot"]), []
+    rivals, found = population.rivals[0].rows, []
+    each = int(np.clip(TRIALS // len(rivals), 1, TRIALS_EACH))
     for band in Band:
-        rows = np.flatnonzero(
-            sound & (heard.counts > band) & (population.bank.counts[owners] > band)
-        )
-        turns = np.arange(len(rows)) - np.searchsorted(owners[rows], owners[rows])
-        if len(rows := rows[turns < TRIALS_EACH]):
-            speech = rows_in(heard, rows, band, population.model.ensemble.labels)
+        usable = np.isin(owners, rivals) & (heard.counts > band)
+        usable &= population.bank.counts[owners] > band
+        if len(rows := _first_of_each(np.where(usable, owners, -1), order, each, TRIALS)):
+            speech = population.model.ensemble.rows(heard, rows, band)
             found.append(threshold_shifts(population, band, speech, owners[rows]))
     shifts: Array = np.max([one for one in found if one is not None] or [0 * LOG_HAZARDS], axis=0)
     return shifts
 
 
-def _sample(names: Array) -> Array:
-    """The rows of a random few, who stay nearly the same as people come and go."""
-    return np.sort(np.argsort([scrambled(name) for name in names])[:SAMPLE])
+def _shuffled(names: Array) -> Array:
+    """Their rows in a random order, whose first few stay nearly the same as people come and go."""
+    return np.argsort([scrambled(name) for name in names])
 
 
-def _likeness(ensemble: Ensemble, bank: Bank, sample: Array) -> float:
-    """The score of the closer pairs of voices. Never the closest, which may be one person."""
+def _has_first_pass(model: Model, bank: Bank, kin: Array, sample: Array) -> bool:
+    """Whether the classic members alone may name these people: not if they all seem alike."""
+    if not model.trusts_network or len(np.unique(kin)) < FEWEST_FOR_FIRST_PASS:
+        return False
+    return _tempered(model.classic(), bank, sample).ensemble.divisor == 1
+
+
+def _tempered(model: Model, bank: Bank, sample: Array) -> Model:
+    """By the score of the closer pairs of voices. Never the closest, which may be one person."""
+    ensemble = model.tempered().ensemble
     if len(sample) < 3:
-        return 0.0
-    voices = rows_in(bank, sample, Band.NARROW, ensemble.labels)
+        return model.tempered()
+    voices = ensemble.rows(bank, sample, Band.NARROW)
     scores = ensemble.compare(voices, ensemble.models(voices), Band.NARROW)
     pairs = np.sort((scores + scores.T)[np.triu_indices(len(sample), 1)] / 2)
-    return float(pairs[min(int(CLOSER * len(pairs)), len(pairs) - 2)])
+    return model.tempered(float(pairs[min(int(CLOSER * len(pairs)), len(pairs) - 2)]))
 
 
 def _embeddings(bank: Bank, voices: Array) -> Array:
@@ -165,7 +198,7 @@ def _background(model: Model, background: Bank, people: Bank, kin: Array) -> Riv
         if person < len(people):
             own_kin[voice - len(people)] = kin[person]
     cohorts, own = (
-        cohorts_of(model.ensemble, background, own_kin, *whom)
+        cohorts_of([model.ensemble], background, own_kin, *whom)[0]
         for whom in ((people, kin), (background, own_kin))
     )
     return Rivals(background, own_kin, cohorts, levels_of(own))

@@ -11,7 +11,8 @@ from sidtool.corpus.signals import resampled
 from sidtool.features.base import FrontEnd
 from sidtool.features.pieces import NARROW_RATE, WIDE_RATE, Pieces, Segmenter
 from sidtool.features.vad import NoSpeechError
-from sidtool.models.base import Parameters, Speech, joined, part_of
+from sidtool.models.base import Bank, Parameters, Speech, joined, part_of
+from sidtool.parallel import ordered_map
 from sidtool.recognition.copies import Copies
 from sidtool.recognition.members import MEMBERS
 from sidtool.recognition.members.base import Member
@@ -30,7 +31,8 @@ class Features:
 
 @dataclass(frozen=True)
 class Ensemble:
-    """Each member's parameters include the `centre_and_spread` of its non-target scores."""
+    """Each member's parameters include the `centre_and_spread` of its non-target scores, and the
+    `width` of its summaries."""
 
     members: Sequence[Member]
     parameters: Mapping[str, Parameters] = field(default_factory=dict)
@@ -72,36 +74,55 @@ class Ensemble:
         wanted = set(labels)
         return replace(self, members=[one for one in self.members if one.label in wanted])
 
+    def hearing(self, band: Band) -> "Ensemble":
+        """Only the members that hear speech of that band."""
+        return self.only(m.label for m in self.members if band is Band.WIDE or not m.wideband_only)
+
     def screen(self) -> "Ensemble":
         """Only the member that searches very many voices: the last that has a say."""
-        return replace(self, members=[one for one in self.members if one.wide_share][-1:])
+        return replace(self, members=[one for one in self.members if one.narrow_share][-1:])
 
     def fitted(self, population: Sequence[Sequence[Features]]) -> "Ensemble":
         """With every member's parameters fitted on some speakers' pieces."""
         parameters = {}
         for member in self.members:
-            speech = [[piece.vectors[member.front_end] for piece in own] for own in population]
+            speech = [found for own in population if (found := _features_for(member, own))]
             own = member.fit(speech)
             parameters[member.label] = own | _score_scale(member, own, speech)
         return replace(self, parameters=parameters)
 
+    def adapted(self, people: Sequence[Summaries], jobs: int | None = 1) -> "Ensemble":
+        """For some people, who each have a row for each recording. With none, as it was fitted."""
+
+        def adapt(member: Member) -> Parameters:
+            rows = [own.vectors[member.label] for own in people if member.label in own.vectors]
+            return member.adapted(self.parameters[member.label], rows)
+
+        each = ordered_map(adapt, self.members, jobs=jobs, threads=True)
+        return replace(self, parameters=dict(zip(self.labels, each, strict=True)))
+
     def analyse(self, piece: Array, rate: int) -> Features:
         """The features of one piece of speech."""
+        members = self.hearing(Band.WIDE if rate == WIDE_RATE else Band.NARROW).members
         vectors = {
             front_end: front_end.of_speech(resampled(piece, rate, front_end.rate)[:])
-            for front_end in dict.fromkeys(member.front_end for member in self.members)
+            for front_end in dict.fromkeys(member.front_end for member in members)
         }
         return Features(vectors, len(piece) / rate)
 
     def summarise(self, pieces: Sequence[Features]) -> Summaries:
-        """A row for each piece."""
-        vectors = {
-            member.label: member.summarise(
-                self.parameters[member.label], [piece.vectors[member.front_end] for piece in pieces]
-            )
-            for member in self.members
-        }
+        """A row for each piece. They are all of one band."""
+        vectors = {}
+        for member in self.members:
+            if speech := _features_for(member, pieces):
+                vectors[member.label] = member.summarise(self.parameters[member.label], speech)
+            else:
+                vectors[member.label] = self.zeros(member.label, len(pieces))
         return Summaries(vectors, np.array([piece.seconds for piece in pieces], np.float32))
+
+    def zeros(self, label: str, count: int) -> Array:
+        """A member's summaries of speech that it does not hear."""
+        return np.zeros((count, int(self.parameters[label]["width"][0])), np.float32)
 
     def hear(self, pieces: Iterable[Array], rate: int) -> Summaries:
         """A row for each piece of samples, less any that turns out to be silent."""
@@ -142,8 +163,15 @@ class Ensemble:
     def blended(self, versions: Sequence[Summaries], band: Band) -> Summaries:
         """Voices' rows in a band, from their wideband speech and its room and line copies."""
         shares = list(zip(self.copies.shares(band), versions, strict=True))
-        vectors = {n: sum(share * one.vectors[n] for share, one in shares) for n in self.labels}
-        return Summaries(vectors, versions[0].seconds)  # type: ignore[arg-type]
+        vectors = {label: np.zeros_like(own) for label, own in versions[0].vectors.items()}
+        for label in self.hearing(band).labels:
+            for share, one in shares:
+                vectors[label] += share * one.vectors[label]
+        return Summaries(vectors, versions[0].seconds)
+
+    def rows(self, bank: Bank, voices: Array, band: Band) -> Summaries:
+        """The rows in one band of some of a bank's voices, for the members that hear it."""
+        return Summaries.read(bank, bank.offsets[voices] + band, self.hearing(band).labels)
 
     def models(self, voices: Summaries) -> dict[str, Array]:
         """Each member's models of some voices, for `compare`."""
@@ -151,24 +179,33 @@ class Ensemble:
         return {
             one.label: one.models(self.parameters[one.label], voices.vectors[one.label], counts)
             for one in self.members
+            if one.label in voices.vectors
         }
 
     def compare(self, trials: Summaries, models: Mapping[str, Array], band: Band) -> Array:
         """(trials, voices): the weighted mean of the members' standardised scores."""
-        return self.fuse({n: trials.vectors[n] @ models[n].T for n in self.labels}, band)
+        return self.fuse(self.member_scores(trials, models, band), band)
+
+    def member_scores(
+        self, trials: Summaries, models: Mapping[str, Array], band: Band
+    ) -> dict[str, Array]:
+        """(trials, voices) from each member, for `fuse`."""
+        return {n: trials.vectors[n] @ models[n].T for n in self.hearing(band).labels}
 
     def compare_pairs(self, trials: Summaries, models: Mapping[str, Array], band: Band) -> Array:
         """(pairs,): the diagonal of `compare`."""
-        dots = {n: np.einsum("ij,ij->i", trials.vectors[n], models[n]) for n in self.labels}
+        labels = self.hearing(band).labels
+        dots = {n: np.einsum("ij,ij->i", trials.vectors[n], models[n]) for n in labels}
         return self.fuse(dots, band)
 
     def fuse(self, scores: Mapping[str, Array], band: Band) -> Array:
         """One score from each member's own."""
-        shares = [m.wide_share if band is Band.WIDE else m.narrow_share for m in self.members]
-        total = 0.0
-        for label, share in zip(self.labels, shares, strict=True):
+        members = self.hearing(band).members
+        shares = {m.label: m.wide_share if band is Band.WIDE else m.narrow_share for m in members}
+        total, whole = 0.0, sum(shares.values())
+        for label, share in shares.items():
             centre, spread = self.parameters[label]["centre_and_spread"].tolist()
-            total += (scores[label] - centre) * (share / sum(shares) / spread / self.divisor)
+            total += (scores[label] - centre) * (share / whole / spread / self.divisor)
         return np.asarray(total)
 
 
@@ -177,11 +214,17 @@ def band_of(pieces: Pieces) -> Band:
     return Band.WIDE if pieces.rate == WIDE_RATE else Band.NARROW
 
 
+def _features_for(member: Member, pieces: Sequence[Features]) -> list[Array]:
+    return [one.vectors[member.front_end] for one in pieces if member.front_end in one.vectors]
+
+
 def _score_scale(member: Member, parameters: Parameters, speech: Sequence[Speech]) -> Parameters:
-    """The mean and deviation of the scores of one speaker's piece against another's model."""
+    """The mean and deviation of the scores of one speaker's piece against another's model, and
+    the summaries' width."""
     some = speech[:: -(-len(speech) // SCALE_SPEAKERS)]
     rows = [member.summarise(parameters, own) for own in some]
     means = np.array([own.mean(axis=0) for own in rows])
     models = member.models(parameters, means, np.array([len(own) for own in rows]))
     scores = (np.array([own[0] for own in rows]) @ models.T)[~np.eye(len(rows), dtype=bool)]
-    return {"centre_and_spread": np.array([scores.mean(), scores.std()], np.float32)}
+    scale = np.array([scores.mean(), scores.std()], np.float32)
+    return {"centre_and_spread": scale, "width": np.array(means.shape[1:])}

@@ -10,18 +10,18 @@ from sidtool.recognition.calibration import Comparisons, moments
 from sidtool.recognition.model import Model
 from sidtool.recognition.population import Population
 from sidtool.recognition.rivals import VOICE_BLOCK, Rivals, models_of
-from sidtool.recognition.summaries import Band, Summaries, Voice, having, rows_in
+from sidtool.recognition.summaries import Band, Summaries, Voice, having
 
 # Log likelihood ratios of a recording against its person's other recordings.
 STRANGE = -1.5  # Below this it is someone else's.
-DOUBTFUL = 1.0  # Below this it is, if `identify` would name another person even at a low rate:
+DOUBTFUL = 1.0  # Below this too, if `identify` would give it another name at the rate below.
 MISFILE_FALSE_ACCEPT = 1.0
 UNTESTED = 99.0  # Stands for that of a recording that has no others.
 # The ratio above which two names are one person, for some numbers of names, with and without a
 # network. More names hold closer pairs by chance.
-TEMPERED_DOUBT = 12.0  # It rises so much with the log of the divisor: all voices then seem alike.
 DOUBLE_NAMES = (10, 400, 100_000)
 DOUBLE_RATIOS = {True: (2.0, 5.6, 10.0), False: (1.2, 4.0, 8.0)}
+TEMPERED_DOUBT = 12.0  # Where all voices seem alike, that ratio rises by this times log(divisor).
 
 
 def own_fits(model: Model, recordings: Sequence[Voice]) -> tuple[Array, Array]:
@@ -65,7 +65,7 @@ def doubles(model: Model, bank: Bank, checked: Array, sample: Array) -> list[tup
     search = Population(model, bank, np.arange(len(bank)), [Rivals.none(len(bank))])
     nearest = np.empty(len(checked), np.int64)
     for block in blocks(len(checked), VOICE_BLOCK):
-        trials = rows_in(bank, checked[block], Band.NARROW, model.ensemble.screen().labels)
+        trials = model.ensemble.screen().rows(bank, checked[block], Band.NARROW)
         scores = search.screened({Band.NARROW: trials})
         scores[np.arange(len(scores)), checked[block]] = -np.inf
         nearest[block] = scores.argmax(axis=1)
@@ -85,7 +85,7 @@ def double_ratios(model: Model, bank: Bank, pairs: Array, sample: Array, least: 
     for band in Band:
         wanted, rivals = np.flatnonzero(bands == band), np.intersect1d(sample, having(bank, band))
         for some in (wanted[block] for block in blocks(len(wanted), VOICE_BLOCK)):
-            first, second = (rows_in(bank, side, band, ensemble.labels) for side in pairs[some].T)
+            first, second = (ensemble.rows(bank, side, band) for side in pairs[some].T)
             scores = ensemble.compare_pairs(first, ensemble.models(second), band)
             alone = Comparisons.alone(scores, band, first.seconds, second.seconds)
             ratios[some] = model.calibration.ratios(alone)
@@ -98,11 +98,11 @@ def double_ratios(model: Model, bank: Bank, pairs: Array, sample: Array, least: 
 
 def _among_rivals(model: Model, bank: Bank, pairs: Array, rivals: Array, band: Band) -> Array:
     ensemble, ratios = model.ensemble, []
-    speech = rows_in(bank, rivals, band, ensemble.labels)
+    speech = ensemble.rows(bank, rivals, band)
     rival_models = ensemble.models(speech)
     among = ensemble.compare(speech, rival_models, band)
     for some in (pairs[block] for block in blocks(len(pairs), VOICE_BLOCK)):
-        first, second = (rows_in(bank, side, band, ensemble.labels) for side in some.T)
+        first, second = (ensemble.rows(bank, side, band) for side in some.T)
         models = models_of(ensemble, bank, some[:, 1], band)
         is_rival = (some[:, :, None] != rivals).all(axis=1)
         sides = (

@@ -12,9 +12,10 @@ from zipfile import BadZipFile
 import numpy as np
 
 from sidtool.arrays import Array
-from sidtool.errors import SidtoolError
+from sidtool.errors import SettingError, SidtoolError
 from sidtool.features.embedding import Embedding
 from sidtool.features.network import Network, same_network
+from sidtool.features.stack import Stack
 from sidtool.models.algebra import unit
 from sidtool.models.base import Parameters, joined, part_of
 from sidtool.models.cosine import Cosine
@@ -25,7 +26,7 @@ from sidtool.recognition.members.network import NetworkMember
 NAME = "recognizer"
 NETWORK, CLASSIC = "with-network", "without-network"  # The calibrations.
 LARGE = 20_000  # A parameter with more numbers is stored at half precision.
-CLASSIC_MARGIN = 0.14  # Seconds. Cepstra gain by the weak sounds round speech, and cost little.
+MARGIN_SECONDS = 0.14
 USUAL_LIKENESS = {True: 3.0, False: 3.8}  # The most that it was calibrated for: see `tempered`.
 FEWEST_VOICES = 8  # To calibrate a network of the user's own.
 STRANGER_SCORE = 0.7  # The mean standardised score of a stranger from the same recordings.
@@ -83,16 +84,30 @@ class Model:
     def calibration(self) -> Calibration:
         return self.calibrations[NETWORK if self.trusts_network else CLASSIC]
 
+    def classic(self) -> "Model":
+        """Its members but the network, not `tempered`."""
+        others = [one.label for one in self.ensemble.members if one is not self._network_member]
+        ensemble = replace(self.ensemble.only(others), divisor=1.0)
+        return Model(ensemble, {CLASSIC: self.calibrations[CLASSIC]})
+
+    def with_margin(self) -> "Model":
+        """It then hears the weak sounds round speech too. They help a little, but cost a network
+        a twelfth more time."""
+        segmenter = replace(self.ensemble.segmenter, margin=MARGIN_SECONDS)
+        return replace(self, ensemble=replace(self.ensemble, segmenter=segmenter))
+
+    def for_features(self) -> "Model":
+        """Only the members that can hear the features of `Stack` in place of audio."""
+        labels = [one.label for one in self.ensemble.members if one.front_end == Stack()]
+        return replace(self, ensemble=self.ensemble.only(labels))
+
     def using(self, network: Network | None) -> "Model":
         """With this network, or with none. Another than its own has no say until `standardised`."""
         member = self._network_member
         if network is None:
-            others = [one.label for one in self.ensemble.members if one is not member]
-            segmenter = replace(self.ensemble.segmenter, margin=CLASSIC_MARGIN)
-            ensemble = replace(self.ensemble.only(others), segmenter=segmenter)
-            return Model(ensemble, {CLASSIC: self.calibrations[CLASSIC]})
+            return self.classic().with_margin()
         if member is None:
-            raise SidtoolError("the model was fitted without a network; give --network none")
+            raise SettingError("the model was fitted without a network; give `network` none")
         if same_network(network.fingerprint, self.fingerprint):
             front_end = replace(self._embedding, network=network.path)
             return self._with(replace(member, front_end=front_end), {})

@@ -41,6 +41,7 @@ class People:
     rivals: Sequence[Rivals]
     recordings: Table
     heard: Bank | None
+    first_pass: Rivals | None = None  # See `Population`.
 
     @classmethod
     def nobody(cls, model: Model) -> "People":
@@ -51,7 +52,7 @@ class People:
 
     @cached_property
     def population(self) -> Population:
-        return Population(self.model, self.bank, self.kin, self.rivals)
+        return Population(self.model, self.bank, self.kin, self.rivals, self.first_pass)
 
 
 def recording_table(rows: Iterable[tuple[object, ...]]) -> Table:

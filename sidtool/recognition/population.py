@@ -26,13 +26,32 @@ class Population:
 
     The first `rivals` are the people themselves, or a sample, and any second are background voices.
     Those may come from other recordings, and then flatter every trial, so the lower ratio counts.
+
+    `first_pass` gives the rivals as the classic members alone see them. There is then a population
+    of that name, which may settle a trial without the network.
     """
 
-    def __init__(self, model: Model, bank: Bank, kin: Array, rivals: Sequence[Rivals]) -> None:
+    def __init__(
+        self,
+        model: Model,
+        bank: Bank,
+        kin: Array,
+        rivals: Sequence[Rivals],
+        first_pass: Rivals | None = None,
+    ) -> None:
         self.model, self.bank, self.kin, self.rivals = model, bank, kin, rivals
         self._is_wide = bank.counts > Band.WIDE
         self._lock = threading.Lock()
         self._kept: dict[object, Any] = {}
+        self.first_pass: Population | None = None
+        if first_pass is not None:  # Its members' models are the same, and are made only once.
+            self.first_pass = Population(model.classic(), bank, kin, [first_pass])
+            self.first_pass._lock, self.first_pass._kept = self._lock, self._kept
+
+    def by(self, model: Model) -> "Population":
+        """The same voices, for a model that has found its network or lost some members."""
+        first_pass = None if self.first_pass is None else self.first_pass.rivals[0]
+        return Population(model, self.bank, self.kin, self.rivals, first_pass)
 
     def __len__(self) -> int:
         return len(self.bank)
@@ -131,7 +150,10 @@ class Population:
             parts = (people[block] for block in blocks(len(people), VOICE_BLOCK))
             models = (models_of(ensemble, self.bank, part, band) for part in parts)
             return np.hstack([ensemble.compare(trials, some, band) for some in models]), None
-        kept = self._once(band, partial(models_of, ensemble, self.bank, everyone, band))
+        kept: dict[str, Array] = {}
+        for label in ensemble.hearing(band).labels:
+            make = partial(models_of, ensemble.only([label]), self.bank, everyone, band)
+            kept |= self._once((label, band), make)
         scores = ensemble.compare(trials, kept, band)
         return scores[:, np.searchsorted(everyone, people)], scores
 

@@ -1,5 +1,6 @@
 """The other voices against which a score is judged."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -11,7 +12,7 @@ from sidtool.models.base import Bank
 from sidtool.parallel import ordered_map
 from sidtool.recognition.calibration import moments
 from sidtool.recognition.ensemble import Ensemble
-from sidtool.recognition.summaries import Band, Summaries, having, rows_in
+from sidtool.recognition.summaries import Band, Summaries, having
 
 SAMPLE = 100  # Voices that stand for all, where all would cost too much.
 VOICE_BLOCK = 128
@@ -21,9 +22,7 @@ def models_of(ensemble: Ensemble, bank: Bank, voices: Array, band: Band) -> dict
     """Each member's models of some of a bank's voices, which all have that band."""
     models: dict[str, Array] = {}
     for block in blocks(len(voices), VOICE_BLOCK):
-        for label, some in ensemble.models(
-            rows_in(bank, voices[block], band, ensemble.labels)
-        ).items():
+        for label, some in ensemble.models(ensemble.rows(bank, voices[block], band)).items():
             if label not in models:
                 models[label] = np.empty((len(voices), some.shape[1]), np.float32)
             models[label][block] = some
@@ -65,24 +64,29 @@ class Rivals:
 
 
 def cohorts_of(
-    ensemble: Ensemble,
+    ensembles: Sequence[Ensemble],
     sample: Bank,
     kin: Array,
     people: Bank,
     people_kin: Array,
     jobs: int | None = 1,
 ) -> Array:
-    """The `cohorts` of some people among a sample."""
-    cohorts = np.zeros((len(people), len(Band), 3))
+    """The `cohorts` of some people among a sample, by each of `ensembles`, whose members are among
+    the first's."""
+    whole, cohorts = ensembles[0], np.zeros((len(ensembles), len(people), len(Band), 3))
+
+    def measure(band: Band, trials: Summaries, trial_kin: Array, some: Array) -> None:
+        scores = whole.member_scores(trials, models_of(whole, people, some, band), band)
+        is_rival = (trial_kin[:, None] != people_kin[some])[..., None]
+        for own, ensemble in zip(cohorts, ensembles, strict=True):
+            own[some, band] = (moments(ensemble.fuse(scores, band)) * is_rival).sum(axis=0)
+
     for band in Band:
         present, wanted = having(sample, band), having(people, band)
         if len(present) and len(wanted):
-            trials = rows_in(sample, present, band, ensemble.labels)
-            measure = partial(_cohorts, ensemble, trials, kin[present], people, people_kin, band)
+            work = partial(measure, band, whole.rows(sample, present, band), kin[present])
             parts = [wanted[block] for block in blocks(len(wanted), VOICE_BLOCK)]
-            cohorts[wanted, band] = np.concatenate(
-                list(ordered_map(measure, parts, jobs=jobs, threads=True))
-            )
+            list(ordered_map(work, parts, jobs=jobs, threads=True))
     return cohorts
 
 
@@ -90,17 +94,3 @@ def levels_of(cohorts: Array) -> Array:
     """The `levels` of a sample, from its own voices' `cohorts`."""
     levels: Array = cohorts[..., 1].sum(axis=0) / np.maximum(cohorts[..., 0].sum(axis=0), 1)
     return levels
-
-
-def _cohorts(
-    ensemble: Ensemble,
-    trials: Summaries,
-    kin: Array,
-    people: Bank,
-    people_kin: Array,
-    band: Band,
-    some: Array,
-) -> Array:
-    scores = ensemble.compare(trials, models_of(ensemble, people, some, band), band)
-    cohorts: Array = (moments(scores) * (kin[:, None] != people_kin[some])[..., None]).sum(axis=0)
-    return cohorts

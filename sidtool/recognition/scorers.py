@@ -1,6 +1,6 @@
 """A population as a back end of the research chain, which scores rows of features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -9,25 +9,35 @@ from sidtool.features.base import numbered
 from sidtool.features.stack import FRAMES_PER_SECOND, Stack
 from sidtool.models.base import Scorer, Speech
 from sidtool.models.ubm import pieces
-from sidtool.recognition.ensemble import Features, band_of
+from sidtool.recognition.ensemble import Ensemble, Features, band_of
 from sidtool.recognition.listening import heard, is_enough, speech_in
 from sidtool.recognition.population import Population
-from sidtool.recognition.summaries import Band, Summaries, Voice, count_of, pooled_voice
+from sidtool.recognition.summaries import (
+    Band,
+    Summaries,
+    Voice,
+    count_of,
+    pooled_voice,
+    widest_band,
+)
 
 BLOCK_PAIRS = 1 << 16
 
 
+def stack_summary(ensemble: Ensemble, cut: Iterable[Array]) -> Summaries:
+    """One row, from the features of `Stack` for each piece of some speech."""
+    features = [Features({Stack(): one}, len(one) / FRAMES_PER_SECOND) for one in cut]
+    return ensemble.summarise(features).pooled()
+
+
 def stack_scorer(population: Population, among: Array | None = None) -> Scorer:
     """For the features of `Stack`. They do not show their band, so the better one counts."""
+    population = population.by(population.model.for_features())
     ensemble = population.model.ensemble
-
-    def summary(speech: Speech) -> Summaries:
-        cut = [Features({Stack(): one}, len(one) / FRAMES_PER_SECOND) for one in pieces(speech)]
-        return ensemble.summarise(cut).pooled()
 
     def score(trials: Sequence[Speech], speakers: Array | None) -> Array:
         people = speakers if among is None else among if speakers is None else among[speakers]
-        rows = Summaries.join([summary(speech) for speech in trials])
+        rows = Summaries.join([stack_summary(ensemble, pieces(speech)) for speech in trials])
         views = ({Band.NARROW: rows}, dict.fromkeys(Band, rows))
         best: Array = np.maximum(*(_ratios(population, view, people) for view in views))
         return best
@@ -41,7 +51,7 @@ class AudioScorer:
 
     def __init__(self, population: Population, *, pooled: bool) -> None:
         self.population, self.pooled = population, pooled
-        self.ensemble = population.model.ensemble
+        self.ensemble = population.model.ensemble.hearing(widest_band(population.bank))
         self.widths = [population.bank.arrays[n][0:1].shape[1] for n in self.ensemble.labels]
 
     def columns(self) -> list[str]:

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sidtool.arrays import Array, take_rows
+from sidtool.arrays import BYTE, Array, take_rows
 from sidtool.models.base import Bank, Parameters
 
-BYTE = 127
 ENOUGH_WIDE_SECONDS = 6.0
 LONG = 1024  # A vector with more numbers is stored in bytes, whose rounding then averages out.
 
@@ -110,9 +109,9 @@ def having(bank: Bank, band: Band) -> Array:
     return np.flatnonzero(bank.counts > band)
 
 
-def rows_in(bank: Bank, voices: Array, band: Band, labels: Sequence[str]) -> Summaries:
-    """The rows in one band of some of a bank's voices."""
-    return Summaries.read(bank, bank.offsets[voices] + band, labels)
+def widest_band(bank: Bank) -> Band:
+    """That of any of a bank's voices."""
+    return Band.WIDE if len(having(bank, Band.WIDE)) else Band.NARROW
 
 
 def read_voices(bank: Bank, owners: Array, labels: Sequence[str]) -> list[Voice]:

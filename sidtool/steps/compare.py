@@ -178,9 +178,9 @@ def _model_of(network: networks.Choice, people: StrPath | None) -> Model:
     """The model of an archive of `people`, or the built-in one."""
     if people is None:
         offline = "this comparison is made without the speaker network, and will err more"
-        return built_in(networks.for_new_work(network, offline=offline))
+        return built_in(networks.for_new_work(network, offline=offline)).with_margin()
     with Recognizer(people, network=network) as recognizer:
-        return recognizer.model
+        return recognizer.model.with_margin()
 
 
 class _Hearing:

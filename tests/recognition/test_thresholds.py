@@ -20,7 +20,7 @@ def network(request):
 
 @pytest.fixture
 def named(readers, network, tmp_path):
-    """The share of the `strangers`, with one recording each, that get a name."""
+    """The share of the recordings of `strangers` that get a name."""
 
     def measure(files, strangers, part="chapters48/test"):
         corpus = [
@@ -30,7 +30,9 @@ def named(readers, network, tmp_path):
         ]
         write_datadirs({tmp_path / "data": corpus})
         sidtool.enroll(tmp_path / "data", tmp_path / "p.h5", network=network, jobs=1)
-        tests = [readers.files(name, part)[0] for name in strangers if name not in files]
+        each = 8 if network == "none" else 1  # The network is slow.
+        others = [name for name in strangers if name not in files]
+        tests = [file for name in others for file in readers.files(name, part)[:each]]
         answers = identify(tmp_path / "p.h5", *tests, network=network, jobs=1)
         return mean(answer.speaker is not None for answer in answers)
 

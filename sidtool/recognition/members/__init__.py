@@ -10,6 +10,7 @@ MEMBERS = Registry[Member](
     "member",
     {
         "isv": "sidtool.recognition.members.isv:IsvMember",
+        "wide": "sidtool.recognition.members.wide:WideMember",
         "plda": "sidtool.recognition.members.plda:PldaMember",
         "network": "sidtool.recognition.members.network:NetworkMember",
     },

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from typing import ClassVar, Self
 
 from sidtool.arrays import Array
 from sidtool.features.base import FrontEnd
@@ -17,6 +17,8 @@ from sidtool.settings import Settings, part, setting
 @dataclass(frozen=True, kw_only=True)
 class Member(Settings):
     """Subclasses choose the two parts. Members with equal front ends share its work."""
+
+    wideband_only: ClassVar[bool] = False  # If so, its summary of narrowband speech is zeros.
 
     front_end: FrontEnd = part(Stack())
     back_end: VectorBackEnd = part(Cosine())
@@ -41,6 +43,13 @@ class Member(Settings):
         """Its parameters, from the front end's features of each speaker's pieces."""
         speech = [[self.heard(piece) for piece in speaker] for speaker in population]
         return self.back_end.fit_shared(speech, columns=[self.label], seed=0, jobs=1)
+
+    def adapted(self, parameters: Parameters, people: Sequence[Array]) -> Parameters:
+        """Its parameters for some enrolled people, from the summaries of each one's recordings.
+
+        Only `models` may change by this, since stored summaries must stay valid.
+        """
+        return parameters
 
     def summarise(self, parameters: Parameters, pieces: Sequence[Array]) -> Array:
         """(pieces, n), from the front end's features of each piece. Summaries can be averaged."""

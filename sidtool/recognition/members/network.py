@@ -19,4 +19,4 @@ class NetworkMember(Member):
     front_end: Embedding = part(Embedding(fingerprint=CAMPPLUS))
     back_end: Cosine = part(Cosine(centring=0.5, whitening=0.5))
     narrow_share: float = inherited(Member, "narrow_share", 8.0)
-    wide_share: float = inherited(Member, "wide_share", 13.0)
+    wide_share: float = inherited(Member, "wide_share", 24.0)
