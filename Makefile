@@ -55,7 +55,7 @@ bench: $(VENV)/.bench ## [NTIMIT=DIR] [EXP=DIR]: speed and memory, beside the pe
 
 results: $(VENV)/.bench ## [EXP=DIR]: measure the manual's figures again, and write them in
 	@mkdir -p "$$EXP"
-	@test -e "$$EXP/without1.npz" || $(VENV)/bin/python recipes/builtin/model.py \
+	@$(VENV)/bin/python recipes/builtin/model.py \
 	  --halves "$$EXP" $(CORPORA) $(CORPORA)/../sounds "$$EXP/model.npz"
 	@$(VENV)/bin/python recipes/people/run.py $(CORPORA) $(CORPORA)/../sounds "$$EXP"
 	@$(MAKE) --no-print-directory bench EXP="$$EXP"

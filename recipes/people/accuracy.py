@@ -2,18 +2,24 @@
 
 import csv
 from collections.abc import Sequence
+from pathlib import Path
 from statistics import mean
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from lab import Lab, Test, names_given, whole
+from lab import Lab, Test, joined, load, names_given, whole
 
+from sidtool.archive.scores import ScoreArchive
 from sidtool.arrays import Array
 from sidtool.corpus.audio import read_audio
+from sidtool.corpus.datadir import write_datadirs
 from sidtool.corpus.rooms import looped
 from sidtool.corpus.seeds import generator
 from sidtool.corpus.signals import resampled
 from sidtool.corpus.utterance import Utterance
 from sidtool.features.pieces import RATES, Segmenter
+from sidtool.features.stack import Stack
+from sidtool.models.fusion import Fusion
 from sidtool.recognition.ensemble import band_of
 from sidtool.recognition.listening import is_enough
 from sidtool.recognition.people import People, scrambled
@@ -21,6 +27,9 @@ from sidtool.recognition.population import MOST_SEARCHED, SHORT_LIST
 from sidtool.recognition.summaries import Band, Summaries
 from sidtool.recognizer import Recognizer
 from sidtool.report.markdown import head, row
+from sidtool.steps.extract import extract
+from sidtool.steps.score import score
+from sidtool.steps.train import train
 
 SETS = {  # The enrollment of each set of tests.
     "phone420/test": "phone420/enroll",
@@ -62,6 +71,27 @@ def unheard(lab: Lab) -> None:
             for m, own in zip(models, tests, strict=True)
         ]
         row(title, float(np.average(rates, weights=[len(own) for own in tests])))
+
+
+def unheard_corpus(lab: Lab) -> None:
+    """AN4's speakers, by members that never heard its kind of speech, and by a fit of their own."""
+    parts = (lab.corpus(f"phone420/{part}").values() for part in ("enroll", "test"))
+    enrolled, tested = ([one for own in p for one in own if one.region == "dr1"] for p in parts)
+    tests = [joined([one]) for one in tested]
+    head("The 77 speakers of `phone420` who are from AN4", "System", "% right")
+    for title, network in lab.networks.items():
+        people = load(lab.archive(enrolled, network, lab.work / "without-an4.npz"), network)
+        row(f"Fitted without AN4, {title}", right(people, tests))
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        write_datadirs({folder / "enroll": enrolled, folder / "test": tested})
+        extract(folder / "enroll", folder / "stack.h5", Stack(), skip_bad=True)
+        train(folder / "stack.h5", folder / "fusion.h5", Fusion())
+        score(folder / "fusion.h5", folder / "test", folder / "scores.h5")
+        with ScoreArchive(folder / "scores.h5") as scores:
+            best = [own[0] for own in scores.ranking().short_lists()]
+            hits = scores.speakers["id"][best] == scores.trials["speaker"]
+    row("`train --model fusion` on their own enrollment", 100 * float(hits.mean()))
 
 
 def ablation(lab: Lab) -> None:

@@ -1,8 +1,8 @@
 """The everyday path's tables, as Markdown: run.py [--only NAME,...] CORPORA SOUNDS WORK.
 
 CORPORA and SOUNDS are described in data/README.md. WORK keeps the tables, for publish.py, and
-the embeddings and archives for the next run: delete WORK/archives after a change to the code. It
-needs the speaker network, and a first run takes about half an hour on one core.
+the embeddings and archives for the next run. It needs the speaker network, and a first run takes
+about half an hour on one core.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from sidtool.report.markdown import saved
 TABLES: dict[str, Callable[[Lab], None]] = {
     "accuracy": accuracy.closed_set,
     "unheard": accuracy.unheard,
+    "an4": accuracy.unheard_corpus,
     "ablation": accuracy.ablation,
     "intrusions": accuracy.intrusions,
     "shortlist": accuracy.short_lists,
