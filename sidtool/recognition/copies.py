@@ -21,6 +21,7 @@ class Copies(Settings):
     name = "copies"
 
     most_pieces: int = setting(8, "Pieces of a recording that get enrolled copies.", least=1)
+    lines: int = setting(1, "Different lines through which each of those passes.", least=1)
     room_share: float = setting(1 / 3, "The room copies' part of a voice.", least=0, most=0.9)
     line_share: float = setting(0.5, "The line copies' part, in the narrow band.", least=0, most=1)
     least_snr: float = setting(5.0, "Lowest SNR of a room copy, in dB.")
@@ -43,9 +44,9 @@ class Copies(Settings):
         noise = rooms.random_noise(len(piece), WIDE_RATE, random)
         return mixed(far, noise, random.uniform(self.least_snr, self.most_snr))[:]
 
-    def on_line(self, piece: Array) -> Array:
-        """At 8 kHz, through a random telephone line and codec."""
-        random = _random(piece, "line")
+    def on_line(self, piece: Array, number: int = 0) -> Array:
+        """At 8 kHz, through a random telephone line and codec: another for each `number`."""
+        random = _random(piece, "line", number)
         codec = "gsm" if random.random() < self.gsm_share else "ulaw"
         return _call(piece, random, telephone.Line(), codec)
 
@@ -60,5 +61,5 @@ def _call(piece: Array, random: np.random.Generator, line: telephone.Line, codec
     return telephone.transmit(narrow, random, line=line, codec=codec)[:]
 
 
-def _random(piece: Array, purpose: str) -> np.random.Generator:
-    return generator(0, purpose, hashlib.sha256(piece.tobytes()).hexdigest())
+def _random(piece: Array, purpose: str, number: int = 0) -> np.random.Generator:
+    return generator(number, purpose, hashlib.sha256(piece.tobytes()).hexdigest())

@@ -154,9 +154,8 @@ class Ensemble:
         room = self.hear(
             (self.segmenter.levelled(self.copies.in_room(one)) for one in some), WIDE_RATE
         )
-        line = self.hear(
-            (self.segmenter.levelled(self.copies.on_line(one)) for one in some), NARROW_RATE
-        )
+        calls = (self.copies.on_line(one, n) for one in some for n in range(self.copies.lines))
+        line = self.hear(map(self.segmenter.levelled, calls), NARROW_RATE)
         versions = [plain, room.pooled(), line.pooled()]
         return {band: self.blended(versions, band) for band in Band}
 

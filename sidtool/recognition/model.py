@@ -27,6 +27,7 @@ NAME = "recognizer"
 NETWORK, CLASSIC = "with-network", "without-network"  # The calibrations.
 LARGE = 20_000  # A parameter with more numbers is stored at half precision.
 MARGIN_SECONDS = 0.14
+CLASSIC_LINES = 2  # With no network a second line copy costs little, and evens out the luck.
 USUAL_LIKENESS = {True: 3.0, False: 3.8}  # The most that it was calibrated for: see `tempered`.
 FEWEST_VOICES = 8  # To calibrate a network of the user's own.
 STRANGER_SCORE = 0.7  # The mean standardised score of a stranger from the same recordings.
@@ -105,7 +106,9 @@ class Model:
         """With this network, or with none. Another than its own has no say until `standardised`."""
         member = self._network_member
         if network is None:
-            return self.classic().with_margin()
+            classic = self.classic().with_margin()
+            copies = replace(self.ensemble.copies, lines=CLASSIC_LINES)
+            return replace(classic, ensemble=replace(classic.ensemble, copies=copies))
         if member is None:
             raise SettingError("the model was fitted without a network; give `network` none")
         if same_network(network.fingerprint, self.fingerprint):
