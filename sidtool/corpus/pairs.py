@@ -15,14 +15,8 @@ FORM = "1|0 first second` or `first second target|nontarget"
 LEADING_LABELS = {"1": True, "0": False}
 
 
-def read_pairs(
-    path: StrPath, root: StrPath | None, *, allow_commands: bool
-) -> tuple[list[Trial], dict[str, Utterance]]:
-    """The pairs, with the first recording as the `speaker`; and each recording by its name there.
-
-    Names are paths from `root` (by default, the current directory), or the utterances of `root`
-    if it is a Kaldi data directory. Its speakers then label the pairs that have no label.
-    """
+def read_pair_list(path: StrPath) -> list[Trial]:
+    """The lines of a list in either form, with the names as it spells them."""
     pairs, problems = [], []
     labels: dict[tuple[str, str], Trial] = {}
     for line, origin in read_lines(path):
@@ -35,6 +29,18 @@ def read_pairs(
     raise_for_lists(problems)
     if not pairs:
         raise SidtoolError(f"{path}: no trials; write `{FORM}` on each line")
+    return pairs
+
+
+def read_pairs(
+    path: StrPath, root: StrPath | None, *, allow_commands: bool
+) -> tuple[list[Trial], dict[str, Utterance]]:
+    """The pairs, with the first recording as the `speaker`; and each recording by its name there.
+
+    Names are paths from `root` (by default, the current directory), or the utterances of `root`
+    if it is a Kaldi data directory. Its speakers then label the pairs that have no label.
+    """
+    pairs = read_pair_list(path)
     if root is not None and not os.path.isdir(root):
         raise SidtoolError(f"{root}: no such folder; give the one that the list's paths start from")
     origins = {name: pair.origin for pair in reversed(pairs) for name in pair[:2]}

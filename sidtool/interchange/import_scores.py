@@ -8,7 +8,8 @@ import numpy as np
 from sidtool.archive.description import ScoreCommand, ScoreDescription
 from sidtool.archive.pair_scores import write_pair_scores
 from sidtool.corpus.datadir import read_speakers
-from sidtool.corpus.lists import Trial, raise_for_lists, read_scored_trials, read_trials
+from sidtool.corpus.lists import Trial, from_key, raise_for_lists, read_scored_trials
+from sidtool.corpus.pairs import read_pair_list
 from sidtool.corpus.utterance import Utterance
 from sidtool.decision.ranking import Coverage
 from sidtool.errors import SidtoolError
@@ -27,7 +28,7 @@ def import_scores(
     refuse_input_as_output(output, [source, trials, utt2spk])
     scored = read_scored_trials(source)
     if trials is not None:
-        scored = _listed(scored, read_trials(trials), source)
+        scored = _listed(scored, read_pair_list(trials), source)
     pairs = [pair for pair, _ in scored]
     about = ScoreDescription(
         command=ScoreCommand.IMPORT,
@@ -43,17 +44,19 @@ def _listed(
     scored: Sequence[tuple[Trial, float]], listed: Sequence[Trial], source: StrPath
 ) -> list[tuple[Trial, float]]:
     """The `listed` pairs with their scores, which are matched by name and not by position."""
-    known = {pair[:2]: (pair, score) for pair, score in scored}
+    known = {(pair.speaker, from_key(pair.test)): (pair, score) for pair, score in scored}
+    names = [(from_key(pair.speaker), from_key(pair.test)) for pair in listed]
     raise_for_lists(
         [
             f"{pair.origin}: {source} has no score for {pair.speaker} against {pair.test}; "
             "score it, or remove the line"
-            for pair in listed
-            if pair[:2] not in known
+            for pair, name in zip(listed, names, strict=True)
+            if name not in known
         ]
     )
     return [
-        known[pair[:2]] if pair.is_target is None else (pair, known[pair[:2]][1]) for pair in listed
+        (own if pair.is_target is None else Trial(*own[:2], pair.origin, pair.is_target), score)
+        for pair, (own, score) in zip(listed, (known[name] for name in names), strict=True)
     ]
 
 

@@ -67,7 +67,7 @@ def test_the_thesis(manual, shell, project):
     assert {path.suffix for path in Path("thesis_paper").iterdir()} == {".pdf", ".svg", ".tex"}
 
 
-def test_the_list_of_pairs(manual, everyday, shell, cli):
+def test_the_list_of_pairs(manual, everyday, cli):
     page = "docs/guides/pairs.md"
     shutil.move("known", "wav")
     (pairs,) = manual.blocks(page, "text")
@@ -76,8 +76,6 @@ def test_the_list_of_pairs(manual, everyday, shell, cli):
         f"{a} {b} {1 - int(label)}\n" for label, a, b in map(str.split, pairs.splitlines())
     ]
     Path("theirs.txt").write_text("".join(upside_down))
-    (awk,) = re.findall("^awk .*", "".join(manual.blocks(page, "sh")), re.MULTILINE)
-    shell("bash", "-c", awk)
     assert "EER" in manual.follow(page)[-1]
     printed = cli("evaluate", "--json", "--report", "pairs.html", "ours.h5", "theirs.h5")
     systems = json.loads(printed)["systems"]

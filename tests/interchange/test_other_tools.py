@@ -94,6 +94,18 @@ def test_other_words_for_the_labels(cli, words):
     assert figures(cli, "x.h5")["eer"] == 25
 
 
+@pytest.mark.parametrize("names", [("ann", "bob", "a"), ("Ann Lee/0.wav", "Bo/0.wav", "Ann Lee/")])
+def test_labels_in_voxcelebs_form(cli, names):
+    spelling = {"ann": names[0], "bob": names[1]}
+    pairs = [(spelling[a], b.replace("a", names[2]), *rest) for a, b, *rest in PAIRS]
+    write("scores", [(a.replace(" ", "%20"), b.replace(" ", "%20"), n) for a, b, n, _ in pairs])
+    lines = [f"{int(label == 'target')}\t{a}\t{b}\n" for a, b, _, label in reversed(pairs)]
+    Path("labels").write_text("".join(lines))
+    cli("import", "--trials", "labels", "scores", "x.h5")
+    found = figures(cli, "x.h5")
+    assert (found["eer"], found["targets"], found["non_targets"]) == (25, 4, 4)
+
+
 def test_scores_of_several_models_of_one_person(cli):
     write("scores", [*PAIRS, ("ann2", "a0", 5, "target")])
     cli("import", "scores", "x.h5")
