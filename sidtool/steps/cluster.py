@@ -9,15 +9,15 @@ from pathlib import Path
 from sidtool import networks
 from sidtool.arguments import public
 from sidtool.arrays import Rows
-from sidtool.corpus.batch import map_utterances, raise_unless_skipped
+from sidtool.corpus.batch import raise_unless_skipped
 from sidtool.corpus.datadir import refuse_to_replace, write_datadirs
 from sidtool.corpus.lists import as_key
 from sidtool.corpus.reader import Paths, each_path, find_audio
 from sidtool.corpus.sources import STDIN
 from sidtool.corpus.utterance import Utterance
 from sidtool.errors import SettingError, counted
-from sidtool.features.pieces import RATES
 from sidtool.files import StrPath
+from sidtool.hearing import hear_each
 from sidtool.parallel import one_blas_thread
 from sidtool.recognition.clustering import Sample, clusters, sample_of
 from sidtool.recognition.embedder import Embedder
@@ -95,16 +95,14 @@ def grouped(
         if STDIN in paths:
             raise SettingError("`data` lists files, which standard input is not; save it first")
         refuse_to_replace(Path(data), maker=_MAKER)
-    embedder = Embedder.of(built_in(networks.for_new_work(network, offline=_OFFLINE)))
+    model = built_in(networks.for_new_work(network, offline=_OFFLINE))
+    embedder = Embedder.of(model)
 
     def hear(_: Utterance, samples: Rows, rate: int) -> Sample:
         return sample_of(embedder, samples, rate)
 
-    recordings = [[Utterance(path, "", path)] for path in paths]
-    parts = map_utterances(
-        recordings, hear, rate=RATES, channel=channel, jobs=jobs, label="cluster", threads=True
-    )
-    heard = [item for some in parts for item in some]
+    recordings = [Utterance(path, "", path) for path in paths]
+    heard = list(hear_each(model, recordings, hear, channel=channel, jobs=jobs, label="cluster"))
     with one_blas_thread:
         samples = [item.result for item in heard if item.result]
         labels = clusters(samples, embedder.tuning, strictness)
