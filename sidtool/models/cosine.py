@@ -24,7 +24,10 @@ class Cosine(VectorBackEnd):
         1.0, "Share of the population's mean to subtract; 0 is a plain cosine.", least=0, most=1
     )
     whitening: float = setting(
-        0.0, "How far to shrink the directions in which one speaker's vectors vary.", least=0
+        0.0,
+        "How far to shrink the directions in which one speaker's vectors vary.",
+        least=0,
+        most=100,
     )
 
     def fit_shared(

@@ -41,6 +41,7 @@ class Supervectors(Ubm):
         0.4,
         "Expected offset of the first columns between recordings, in standard deviations.",
         least=0,
+        most=10,
     )
     acoustic_scale: float = setting(
         1.0, "Below 1, a frame is shared among more mixtures.", least=0.01, option=False

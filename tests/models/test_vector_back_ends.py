@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from sidtool.errors import SettingError
 from sidtool.models import two_covariance
 from sidtool.models.algebra import principal_axes, unit
 from sidtool.models.cosine import Cosine
@@ -93,6 +94,18 @@ def test_isv_learns_the_subspace_in_which_sessions_vary_and_not_the_speakers(ran
     learned = Isv(rank=2).session_directions(statistics, owners, random).reshape(2, -1)
     assert np.degrees(subspace_angles(learned.T, sessions.T)).max() < 8
     assert np.degrees(subspace_angles(learned.T, voices.T)).min() > 45
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "most"),
+    [(Isv, "channel_prior", 10), (Plda, "channel_prior", 10), (Cosine, "whitening", 100)],
+)
+def test_a_scale_works_up_to_its_limit_and_is_refused_beyond(random, kind, name, most):
+    speakers = population(random, utterances=3)
+    scorer = trained(kind(**{name: most}), [speech[:2] for speech in speakers])[1]
+    assert np.isfinite(scorer([speech[2:] for speech in speakers], None)).all()
+    with pytest.raises(SettingError, match=f"`{name}` must be .*{most}"):
+        kind(**{name: 1e300})
 
 
 def test_isv_ignores_a_channel_that_enrollment_never_showed(random):
