@@ -9,6 +9,7 @@ from model_material import Speaker
 from sidtool.arrays import Array
 from sidtool.recognition.ensemble import Ensemble, Features
 from sidtool.recognition.summaries import Band, Summaries
+from sidtool.recognition.voices import blended
 
 AMOUNTS = (1, 2, 4, 6, 18)  # Pieces that a person may enroll with.
 ENROLLED = {Band.WIDE: ("clean",), Band.NARROW: ("telephone", "line copy")}
@@ -76,7 +77,7 @@ def tables(
                     voice = own[origin][:amount].pooled()
                     if origin in VERSIONS:
                         versions = [own[key][:amount].pooled() for key in VERSIONS]
-                        voice = ensembles[0].blended(versions, band)
+                        voice = blended(ensembles[0], versions, band)
                     enrolled.append((voice, owner, origin, amount))
                 for rows in (own[key] for key in TESTED[origin]):
                     tests += [(rows[[-back]], owner, origin, count - back) for back in (1, 2)]

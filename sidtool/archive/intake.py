@@ -22,6 +22,7 @@ from sidtool.recognition.mistakes import UNTESTED
 from sidtool.recognition.people import BACKGROUND, is_background, recording_table
 from sidtool.recognition.roster import Roster
 from sidtool.recognition.summaries import Voice
+from sidtool.recognition.voices import enrolled_voice
 from sidtool.tables import among, take
 
 log = logging.getLogger(__name__)
@@ -95,7 +96,7 @@ class Intake:
                 return None
             speech = speech_in(ensemble.segmenter, samples, rate)
             is_enough = speech.seconds >= LEAST_RECORDING_SECONDS
-            return ensemble.enrolled_voice(speech) if is_enough else {}
+            return enrolled_voice(ensemble, speech) if is_enough else {}
 
         found, processed = [], list[Processed[None]]()
         for item in hear_each(

@@ -36,8 +36,8 @@ from sidtool.recognition.scorers import stack_summary
 from sidtool.recognition.summaries import Band, Summaries
 
 KEPT_LABELS = ("id", "speaker", "gender", "region", "audio", "start", "end", "turn")
-MOST_HEARD_AGAIN = 115  # With more people, hearing them at each start would be slow, and their own
-# calibration is sound.
+# With so many people, hearing them at each start would be slow, and their own calibration is sound.
+MOST_HEARD_AGAIN = 115
 NEVER_WIDE = 200.0  # In dB: that fusion heard everything at 8 kHz.
 MEAN_LENGTH = 0.5  # About that of a person's mean ISV summary, which it did not store.
 
@@ -82,14 +82,9 @@ def _sources(archive: ModelArchive) -> list[tuple[object, ...]]:
 
 def _heard_again(archive: ModelArchive) -> People:
     """Features have no band, so each recording's summary stands for it in both."""
-    roster, kept = (
-        Roster(People.nobody(built_in(None).for_features())),
-        archive.table("people/kept/utterances"),
-    )
-    vectors, offsets = (
-        archive.rows("people/kept/vectors"),
-        read(archive.file["people/kept/offsets"]),
-    )
+    roster = Roster(People.nobody(built_in(None).for_features()))
+    kept, vectors = archive.table("people/kept/utterances"), archive.rows("people/kept/vectors")
+    offsets = read(archive.file["people/kept/offsets"])
     pieces: dict[tuple[object, ...], list[int]] = {}
     for row, source in enumerate(zip(*(kept[name] for name in SOURCE_LABELS), strict=True)):
         pieces.setdefault(source, []).append(row)

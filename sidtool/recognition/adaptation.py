@@ -12,8 +12,10 @@ from sidtool.decision.threshold import LOG_HAZARDS
 from sidtool.recognition.calibration import Comparisons, moments
 from sidtool.recognition.population import Population
 from sidtool.recognition.rivals import VOICE_BLOCK, models_of
+from sidtool.recognition.sampling import Examples
 from sidtool.recognition.summaries import Band, Summaries, having
 
+TRIALS, TRIALS_EACH = 300, 3  # Recordings that stand in for strangers', and most of one person.
 MOST_PEOPLE = 1000
 FEWEST_PAIRS = 6  # No quantile is read from a tail that holds fewer pairs of people than this,
 MOST_SHARE = 0.3  # nor from one that is wider than this.
@@ -22,13 +24,26 @@ LOWERING_PAIRS = 500  # The same for a lower one,
 MOST_LOWERING = 0.9  # of which only this part is ever taken: other days may bring other strangers.
 
 
-def threshold_shifts(
+def threshold_shifts(population: Population, examples: Examples) -> Array:
+    """What to add to the threshold at each of `LOG_HAZARDS`.
+
+    One threshold serves both bands, so the more cautious counts.
+    """
+    rivals, heard, owners = population.rivals[0].rows, examples.heard, examples.owners
+    each, found = int(np.clip(TRIALS // len(rivals), 1, TRIALS_EACH)), []
+    for band in Band:
+        usable = np.isin(owners, np.intersect1d(rivals, having(population.bank, band)))
+        if len(rows := examples.pick(usable & (heard.counts > band), each, TRIALS)):
+            speech = population.model.ensemble.rows(heard, rows, band)
+            found.append(_shifts_in(population, band, speech, owners[rows]))
+    shifts: Array = np.max([one for one in found if one is not None] or [0 * LOG_HAZARDS], axis=0)
+    return shifts
+
+
+def _shifts_in(
     population: Population, band: Band, recordings: Summaries, owners: Array
 ) -> Array | None:
-    """What to add to the threshold at each of `LOG_HAZARDS`; None if there is no pair of people.
-
-    The `recordings` are in that band, and their `owners` are in the population's sample of rivals.
-    """
+    """From `recordings` in one band, whose `owners` are rivals; None with no pair of people."""
     present = having(population.bank, band)
     people = np.union1d(present[:MOST_PEOPLE], np.intersect1d(present, population.rivals[0].rows))
     strange = population.kin[owners, None] != population.kin[people]

@@ -16,7 +16,7 @@ from sidtool.parallel import ordered_map
 from sidtool.recognition.copies import Copies
 from sidtool.recognition.members import MEMBERS
 from sidtool.recognition.members.base import Member
-from sidtool.recognition.summaries import Band, Summaries, Voice
+from sidtool.recognition.summaries import Band, Summaries
 
 SCALE_SPEAKERS = 200  # On whom the spread of a member's non-target scores is measured.
 
@@ -92,7 +92,7 @@ class Ensemble:
         return replace(self, parameters=parameters)
 
     def adapted(self, people: Sequence[Summaries], jobs: int | None = 1) -> "Ensemble":
-        """For some people, who each have a row for each recording. With none, as it was fitted."""
+        """To some people, who each have a row for each recording. Earlier adapting is undone."""
 
         def adapt(member: Member) -> Parameters:
             rows = [own.vectors[member.label] for own in people if member.label in own.vectors]
@@ -143,30 +143,6 @@ class Ensemble:
             lines = (self.segmenter.levelled(self.copies.on_plain_line(piece)) for piece in some)
             return self.hear(lines, NARROW_RATE)
         return self.hear(some, pieces.rate)
-
-    def enrolled_voice(self, pieces: Pieces) -> Voice:
-        """A recording as it is enrolled: wideband speech also across a room and on a line."""
-        originals = [pieces[i] for i in range(len(pieces))]
-        plain = self.hear(originals, pieces.rate).pooled()
-        if pieces.rate == NARROW_RATE:
-            return {Band.NARROW: plain}
-        some = originals[: min(self.copies.most_pieces, -(-len(originals) // 2))]
-        room = self.hear(
-            (self.segmenter.levelled(self.copies.in_room(one)) for one in some), WIDE_RATE
-        )
-        calls = (self.copies.on_line(one, n) for one in some for n in range(self.copies.lines))
-        line = self.hear(map(self.segmenter.levelled, calls), NARROW_RATE)
-        versions = [plain, room.pooled(), line.pooled()]
-        return {band: self.blended(versions, band) for band in Band}
-
-    def blended(self, versions: Sequence[Summaries], band: Band) -> Summaries:
-        """Voices' rows in a band, from their wideband speech and its room and line copies."""
-        shares = list(zip(self.copies.shares(band), versions, strict=True))
-        vectors = {label: np.zeros_like(own) for label, own in versions[0].vectors.items()}
-        for label in self.hearing(band).labels:
-            for share, one in shares:
-                vectors[label] += share * one.vectors[label]
-        return Summaries(vectors, versions[0].seconds)
 
     def rows(self, bank: Bank, voices: Array, band: Band) -> Summaries:
         """The rows in one band of some of a bank's voices, for the members that hear it."""
