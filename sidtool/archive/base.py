@@ -183,10 +183,13 @@ def read(dataset: h5py.Dataset) -> Array:
     """A whole dataset, with text as `str`."""
     with _reading(dataset.file.filename):
         values: Array = dataset[()]
-        if h5py.check_string_dtype(dataset.dtype) and len(values):
-            # One decoding for all is several times as fast, and HDF5's text holds no null.
-            return np.array(b"\0".join(values.tolist()).decode().split("\0"), object)
-    return values.astype(object) if values.dtype.kind == "S" else values
+        if not h5py.check_string_dtype(dataset.dtype):
+            return values
+        # One decoding for all is several times as fast. Only damage puts a null in a value.
+        texts = b"\0".join(np.asarray(values).tolist()).decode().split("\0") if len(values) else []
+        if len(texts) != len(values):
+            raise ValueError(f"{dataset.name} has a null in its text")
+    return np.array(texts, object)
 
 
 def check_rows(offsets: Array, owners: Mapping[str, Any], *matrices: Any) -> None:

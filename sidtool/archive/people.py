@@ -18,7 +18,7 @@ from sidtool.errors import SidtoolError
 from sidtool.features.stack import Stack
 from sidtool.models.base import Bank, Scorer, ScoreType
 from sidtool.recognition.ensemble import Ensemble
-from sidtool.recognition.model import Model
+from sidtool.recognition.model import CLASSIC, Model
 from sidtool.recognition.people import RECORDING_COLUMNS, People, is_background
 from sidtool.recognition.population import Population
 from sidtool.recognition.rivals import Rivals
@@ -47,6 +47,7 @@ class PeopleArchive(ModelArchive):
             migration.check(self)
             return
         self._model = Model.described(self.config["back_end"], self.shared)
+        self._widths = self._model.widths()
         self.bank = self._completed(self.bank)
         self._kin = read(self.file["people/kin"])
         self._rivals = [self._read_rivals(name) for name in RIVALS if name in self.file["people"]]
@@ -58,11 +59,12 @@ class PeopleArchive(ModelArchive):
             self._heard = self._completed(self.bank_in("people/heard", recordings))
         every = [*self._rivals, self._first_pass]
         shapes = {self._kin.shape, *(one.cohorts.shape[:1] for one in every if one)}
-        labels = {"seconds", *self._model.ensemble.labels}
-        if shapes != {(len(self.bank),)} or not self._rivals or labels - set(self.bank.arrays):
+        if shapes != {(len(self.bank),)} or not self._rivals:
             raise ValueError("its people do not fit its models")
         if not len(self.bank) or not set(self.bank.counts.tolist()) <= {1, len(Band)}:
             raise ValueError("its people have no voices")
+        if self._first_pass and CLASSIC not in self._model.calibrations:
+            raise ValueError("its calibration is incomplete")
 
     @cached_property
     def population(self) -> Population:
@@ -110,13 +112,16 @@ class PeopleArchive(ModelArchive):
         return model
 
     def _completed(self, bank: Bank) -> Bank:
-        """With the zeros that are not stored."""
-        ensemble, rows = self._model.ensemble, int(bank.offsets[-1])
-        zeros: dict[str, Array] = {}
-        for label in _all_zeros(bank, ensemble):
-            one = Summaries({label: ensemble.zeros(label, 1)}, np.zeros(1)).stored()
-            zeros |= {n: np.broadcast_to(a, (rows, *a.shape[1:])) for n, a in one.items()}
-        return Bank({**zeros, **bank.arrays}, bank.offsets)
+        """With the zeros that are not stored. Raises `ValueError` unless it fits the model."""
+        arrays, rows = dict(bank.arrays), int(bank.offsets[-1])
+        zeros = {n: np.zeros((1, width), np.float32) for n, width in self._widths.items()}
+        unheard = _all_zeros(bank, self._model.ensemble)
+        for name, row in Summaries(zeros, np.zeros(1)).stored().items():
+            if _label_of(name) in unheard:
+                arrays[name] = np.broadcast_to(row, (rows, *row.shape[1:]))
+            elif rows and (name not in arrays or arrays[name][0:1].shape != row.shape):
+                raise ValueError(f"its voices' {name} does not fit its model")
+        return Bank(arrays, bank.offsets)
 
     def _read_rivals(self, name: str) -> Rivals:
         group = self.file["people"][name]
@@ -162,9 +167,9 @@ def store_people(file: h5py.File, people: People) -> None:
     )
     write(file, "people", {"kin": people.kin})
     groups = dict(zip(RIVALS, people.rivals, strict=False))
-    for name, rivals in (
-        groups | ({FIRST_PASS: people.first_pass} if people.first_pass else {})
-    ).items():
+    if people.first_pass:
+        groups[FIRST_PASS] = people.first_pass
+    for name, rivals in groups.items():
         write(file["people"], name, {n: getattr(rivals, n) for n in RIVAL_ARRAYS})
         if not len(rivals.rows):
             store_bank(file["people"][name], in_parts(rivals.bank))
@@ -174,9 +179,13 @@ def store_people(file: h5py.File, people: People) -> None:
 
 def _in_parts(ensemble: Ensemble, bank: Bank) -> Iterator[Bank]:
     zeros = _all_zeros(bank, ensemble)
-    arrays = {n: rows for n, rows in bank.arrays.items() if n.partition(".")[0] not in zeros}
+    arrays = {n: rows for n, rows in bank.arrays.items() if _label_of(n) not in zeros}
     kept, voices = Bank(arrays, bank.offsets), np.arange(len(bank))
     return (kept.take(voices[part]) for part in blocks(len(bank), COPY_VOICES))
+
+
+def _label_of(array: str) -> str:
+    return array.removesuffix(".step")
 
 
 def _all_zeros(bank: Bank, ensemble: Ensemble) -> set[str]:

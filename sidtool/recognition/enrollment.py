@@ -12,6 +12,7 @@ from sidtool.arrays import Array
 from sidtool.features.stack import FRAMES_PER_SECOND
 from sidtool.models.base import Bank
 from sidtool.recognition.adaptation import threshold_shifts
+from sidtool.recognition.ensemble import Ensemble
 from sidtool.recognition.mistakes import doubles, kin_of
 from sidtool.recognition.model import Model
 from sidtool.recognition.people import People, is_background
@@ -49,23 +50,14 @@ def enrolled(roster: Roster, *, jobs: int | None = None) -> People:
         if model.own_network:
             model = standardised_on(model, voices, sample_of(shuffled(everyone)))
         model = tempered_on(adapted_to(model, examples, jobs), bank, sample)
-    # Frozen people who have not changed keep what was found of them.
+    # Frozen people who have not changed are settled: they keep what their old row says of them.
     settled = before[own] if roster.frozen else np.full(len(own), -1)
-    fresh = np.flatnonzero(settled < 0)
-    kin = kin_of(len(own), _earlier_doubles(old, settled) + _doubles(model, bank, fresh, sample))
-    rows = sample if freezes else np.arange(len(own))
+    kin = _kin(old, settled, model, bank, sample)
     ensembles = [model.ensemble]
     if not freezes and not len(others) and _has_first_pass(model, bank, kin, sample):
         ensembles.append(model.classic().ensemble)
-    among_them = Bank.picked([bank], rows)
-    cohorts = np.empty((len(ensembles), len(own), len(Band), 3))
-    cohorts[:, settled >= 0] = old.rivals[0].cohorts[settled[settled >= 0]]
-    cohorts[:, fresh] = cohorts_of(
-        ensembles, among_them, kin[rows], Bank.picked([bank], fresh), kin[fresh], jobs
-    )
-    rivals, *first_pass = (
-        Rivals(among_them, kin[rows], one, levels_of(one[rows]), rows=rows) for one in cohorts
-    )
+    rows = sample if freezes else np.arange(len(own))
+    rivals, *first_pass = _rivals(old, settled, ensembles, bank, kin, rows, jobs)
     shifts = old.rivals[0].shifts
     if not roster.frozen:
         shifts = threshold_shifts(Population(model, bank, kin, [rivals]), examples)
@@ -78,24 +70,41 @@ def enrolled(roster: Roster, *, jobs: int | None = None) -> People:
     return People(model, speakers, bank, kin, all_rivals, recordings, kept, *first_pass)
 
 
+def _kin(old: People, settled: Array, model: Model, bank: Bank, sample: Array) -> Array:
+    """The `settled` people stay linked as they were, and the others are checked against all."""
+    rows = np.flatnonzero(settled >= 0)
+    _, first, groups = np.unique(old.kin[settled[rows]], return_index=True, return_inverse=True)
+    linked = np.flatnonzero(first[groups] != np.arange(len(rows)))
+    pairs = list(zip(rows[first[groups[linked]]].tolist(), rows[linked].tolist(), strict=True))
+    if len(model.calibration.rivals) > 1:  # That of an archive from 0.1.0 knows no rivals.
+        pairs += doubles(model, bank, np.flatnonzero(settled < 0), sample)
+    return kin_of(len(bank), pairs)
+
+
+def _rivals(
+    old: People,
+    settled: Array,
+    ensembles: Sequence[Ensemble],
+    bank: Bank,
+    kin: Array,
+    rows: Array,
+    jobs: int | None,
+) -> list[Rivals]:
+    """The people `rows` as everyone's rivals, by each of `ensembles`."""
+    sample, fresh = Bank.picked([bank], rows), np.flatnonzero(settled < 0)
+    cohorts = np.empty((len(ensembles), len(bank), len(Band), 3))
+    cohorts[:, settled >= 0] = old.rivals[0].cohorts[settled[settled >= 0]]
+    cohorts[:, fresh] = cohorts_of(
+        ensembles, sample, kin[rows], Bank.picked([bank], fresh), kin[fresh], jobs
+    )
+    return [Rivals(sample, kin[rows], one, levels_of(one[rows]), rows=rows) for one in cohorts]
+
+
 def _has_first_pass(model: Model, bank: Bank, kin: Array, sample: Array) -> bool:
     """Whether the classic members alone may name these people: not if they all seem alike."""
     if not model.trusts_network or len(np.unique(kin)) < FEWEST_FOR_FIRST_PASS:
         return False
     return tempered_on(model.classic(), bank, sample).ensemble.divisor == 1
-
-
-def _doubles(model: Model, bank: Bank, checked: Array, sample: Array) -> list[tuple[int, int]]:
-    """None can be found with the calibration of an archive from 0.1.0, which knows no rivals."""
-    return doubles(model, bank, checked, sample) if len(model.calibration.rivals) > 1 else []
-
-
-def _earlier_doubles(old: People, settled: Array) -> list[tuple[int, int]]:
-    """Pairs that link the frozen people who were found to be one person before."""
-    rows = np.flatnonzero(settled >= 0)
-    _, first, groups = np.unique(old.kin[settled[rows]], return_index=True, return_inverse=True)
-    linked = np.flatnonzero(first[groups] != np.arange(len(rows)))
-    return list(zip(rows[first[groups[linked]]].tolist(), rows[linked].tolist(), strict=True))
 
 
 def _background(model: Model, background: Bank, people: Bank, kin: Array) -> Rivals:

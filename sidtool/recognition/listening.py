@@ -17,7 +17,7 @@ from sidtool.recognition.summaries import Band, Summaries, Voice
 LEAST_SECONDS, SHORTEST_SECONDS = 0.4, 0.75  # Of speech and of all sound, for any decision.
 FIRST_PIECES = 2  # From different places, so that another voice in one cannot settle the answer.
 MARGIN = 4.0  # In log likelihood ratio: from the threshold, and from the runner-up.
-SURE = 5.0  # The same for the classic members alone, which a shared microphone can mislead.
+SURE = 5.0  # That margin for the classic members alone, which a shared microphone can mislead.
 
 
 def speech_in(segmenter: Segmenter, samples: Rows, rate: int) -> Pieces:
@@ -63,11 +63,11 @@ def listen(
     early: Voice = {}
     if people is None and (first_pass := population.first_pass) is not None:
         with suppress(NoSpeechError):
-            early = heard(first_pass.model.ensemble, pieces, bands, FIRST_PIECES)
+            early = heard(first_pass.hearers, pieces, bands, FIRST_PIECES)
             if are_sure(first_pass, ratios := first_pass.ratios(early), threshold)[0]:
                 return np.arange(len(population)), ratios[0]
     found = None
-    for trial in _growing(population.model.ensemble, pieces, bands, early):
+    for trial in _growing(population.hearers, pieces, bands, early):
         candidates = population.short_list(trial, least) if people is None else people
         found = candidates, population.ratios(trial, candidates)[0]
         if _settled(found[1], threshold):

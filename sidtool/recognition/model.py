@@ -20,14 +20,16 @@ from sidtool.models.algebra import unit
 from sidtool.models.base import Parameters, joined, part_of
 from sidtool.models.cosine import Cosine
 from sidtool.recognition.calibration import Calibration
-from sidtool.recognition.ensemble import Ensemble
+from sidtool.recognition.ensemble import Ensemble, Features
 from sidtool.recognition.members.network import NetworkMember
+from sidtool.recognition.summaries import Band
 
 NAME = "recognizer"
 NETWORK, CLASSIC = "with-network", "without-network"  # The calibrations.
 LARGE = 20_000  # A parameter with more numbers is stored at half precision.
-MARGIN_SECONDS = 0.14
 CLASSIC_LINES = 2  # With no network a second line copy costs little, and evens out the luck.
+MARGIN_SECONDS = 0.14  # Kept on each side of the speech: see `with_margin`.
+PROBE_FRAMES = 40  # Of made-up features: see `widths`.
 USUAL_LIKENESS = {True: 3.0, False: 3.8}  # The most that it was calibrated for: see `tempered`.
 FEWEST_VOICES = 8  # To calibrate a network of the user's own.
 STRANGER_SCORE = 0.7  # The mean standardised score of a stranger from the same recordings.
@@ -85,6 +87,26 @@ class Model:
     def calibration(self) -> Calibration:
         return self.calibrations[NETWORK if self.trusts_network else CLASSIC]
 
+    def widths(self) -> dict[str, int]:
+        """Those of the members' summaries. It scores made-up features to find them, and so raises
+        `ValueError` or `LookupError` if its parameters are incomplete."""
+        ensemble, random, features = self.ensemble, np.random.default_rng(0), {}
+        for member in ensemble.members:
+            if not isinstance(member.front_end, Embedding):
+                size = len(member.front_end.columns())
+            elif isinstance(member.back_end, Cosine):  # Its network may not be at hand to ask.
+                size = len(ensemble.parameters[member.label]["mean"])
+            else:
+                continue
+            features[member.front_end] = random.standard_normal((PROBE_FRAMES, size), np.float32)
+        rows = ensemble.summarise([Features(features, 1.0)])
+        ensemble.compare(rows, ensemble.models(rows), Band.WIDE)
+        widths = {label: own.shape[1] for label, own in rows.vectors.items()}
+        for label in widths.keys() - ensemble.hearing(Band.NARROW).labels:
+            if ensemble.zeros(label, 0).shape[1] != widths[label]:
+                raise ValueError(f"its {label} has another width than it says")
+        return widths
+
     def classic(self) -> "Model":
         """Its members but the network, not `tempered`."""
         others = [one.label for one in self.ensemble.members if one is not self._network_member]
@@ -113,14 +135,17 @@ class Model:
             raise SettingError("the model was fitted without a network; give `network` none")
         if same_network(network.fingerprint, self.fingerprint):
             front_end = replace(self._embedding, network=network.path)
-            return self._with(replace(member, front_end=front_end), {})
+            return self._with(replace(member, front_end=front_end))
         member = NetworkMember(
             front_end=Embedding(network=network.path, fingerprint=network.fingerprint),
             back_end=Cosine(centring=0),
             narrow_share=0,
             wide_share=0,
         )
-        parameters = {"mean": np.zeros(network.dimensions, np.float32)}
+        parameters = {
+            "mean": np.zeros(network.dimensions, np.float32),
+            "centre_and_spread": self.ensemble.parameters[member.label]["centre_and_spread"],
+        }
         return replace(self._with(member, parameters), own_network=True)
 
     def standardised(self, embeddings: Array) -> "Model":
@@ -131,12 +156,13 @@ class Model:
         member, usual = self._network_member, NetworkMember()
         assert member is not None
         if len(embeddings) < 2:
-            return self._with(replace(member, narrow_share=0, wide_share=0), {})
+            return self._with(replace(member, narrow_share=0, wide_share=0))
         cosines = (embeddings @ unit(embeddings).T)[~np.eye(len(embeddings), dtype=bool)]
         spread = max(cosines.std(), LEAST_SPREAD * (1 - cosines.mean()), 1e-6)
         scale = np.array([cosines.mean() - STRANGER_SCORE * spread, spread], np.float32)
         member = replace(member, narrow_share=usual.narrow_share, wide_share=usual.wide_share)
-        return self._with(member, {"centre_and_spread": scale})
+        parameters = self.ensemble.parameters[member.label] | {"centre_and_spread": scale}
+        return self._with(member, parameters)
 
     def tempered(self, likeness: float = 0.0) -> "Model":
         """For people whose closer pairs score `likeness`, before any tempering.
@@ -156,15 +182,13 @@ class Model:
         assert self._network_member is not None
         return self._network_member.front_end
 
-    def _with(self, member: NetworkMember, changed: Parameters) -> "Model":
+    def _with(self, member: NetworkMember, parameters: Parameters | None = None) -> "Model":
+        """With this as its network's member, and any other `parameters` for it."""
         old = self.ensemble
-        kept = old.parameters[member.label]
-        if "mean" in changed:  # Of another network, to which the old projection does not apply.
-            kept = {"centre_and_spread": kept["centre_and_spread"]}
         ensemble = replace(
             old,
             members=[member if one.label == member.label else one for one in old.members],
-            parameters={**old.parameters, member.label: kept | changed},
+            parameters={**old.parameters, member.label: parameters or old.parameters[member.label]},
         )
         return replace(self, ensemble=ensemble)
 

@@ -14,7 +14,7 @@ from sidtool.recognition.calibration import Comparisons, moments
 from sidtool.recognition.ensemble import Ensemble
 from sidtool.recognition.model import Model
 from sidtool.recognition.rivals import VOICE_BLOCK, Rivals, models_of
-from sidtool.recognition.summaries import Band, Summaries, Voice, count_of, having
+from sidtool.recognition.summaries import Band, Summaries, Voice, count_of, having, widest_band
 
 MOST_SEARCHED = 5000  # In a larger population, only a short list meets the costly members.
 SHORT_LIST = {True: 200, False: 1000}  # With and without a network to make it.
@@ -65,6 +65,11 @@ class Population:
     def usual_thresholds(self) -> Array:
         """The model's threshold curve for so many rivals, before it is adapted to these people."""
         return self.model.calibration.curve(max(0, len(set(self.rivals[0].kin.tolist())) - 1))
+
+    @cached_property
+    def hearers(self) -> Ensemble:
+        """The members that need hear a trial: not the wideband ones, if nobody has such a voice."""
+        return self.model.ensemble.hearing(widest_band(self.bank))
 
     def bands(self, recorded: Band, people: Array | None = None) -> list[Band]:
         """Those in which a trial must be heard, to meet everyone or some `people`."""
@@ -150,11 +155,7 @@ class Population:
             parts = (people[block] for block in blocks(len(people), VOICE_BLOCK))
             models = (models_of(ensemble, self.bank, part, band) for part in parts)
             return np.hstack([ensemble.compare(trials, some, band) for some in models]), None
-        kept: dict[str, Array] = {}
-        for label in ensemble.hearing(band).labels:
-            make = partial(models_of, ensemble.only([label]), self.bank, everyone, band)
-            kept |= self._once((label, band), make)
-        scores = ensemble.compare(trials, kept, band)
+        scores = ensemble.compare(trials, self._models("people", self.bank, band), band)
         return scores[:, np.searchsorted(everyone, people)], scores
 
     def _trial_cohorts(
@@ -166,9 +167,17 @@ class Population:
         if known is not None and len(rivals.rows):
             scores = known[:, np.searchsorted(having(self.bank, band), rivals.rows[present])]
         else:
-            models = partial(models_of, ensemble, rivals.bank, present, band)
-            scores = ensemble.compare(trials, self._once((number, band), models), band)
+            scores = ensemble.compare(trials, self._models(number, rivals.bank, band), band)
         return rivals.trial_cohorts(moments(scores), band, self.kin[people])
+
+    def _models(self, key: object, bank: Bank, band: Band) -> dict[str, Array]:
+        """Those of all who have that band. Each member's are kept apart, for `first_pass` shares
+        them and has fewer members."""
+        ensemble, models = self.model.ensemble, dict[str, Array]()
+        for label in ensemble.hearing(band).labels:
+            make = partial(models_of, ensemble.only([label]), bank, having(bank, band), band)
+            models |= self._once((key, label, band), make)
+        return models
 
     def _once(self, key: object, make: Callable[[], Any]) -> Any:
         with self._lock:

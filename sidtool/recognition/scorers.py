@@ -12,14 +12,7 @@ from sidtool.models.ubm import pieces
 from sidtool.recognition.ensemble import Ensemble, Features, band_of
 from sidtool.recognition.listening import heard, is_enough, speech_in
 from sidtool.recognition.population import Population
-from sidtool.recognition.summaries import (
-    Band,
-    Summaries,
-    Voice,
-    count_of,
-    pooled_voice,
-    widest_band,
-)
+from sidtool.recognition.summaries import Band, Summaries, Voice, count_of, pooled_voice
 
 BLOCK_PAIRS = 1 << 16
 
@@ -51,7 +44,7 @@ class AudioScorer:
 
     def __init__(self, population: Population, *, pooled: bool) -> None:
         self.population, self.pooled = population, pooled
-        self.ensemble = population.model.ensemble.hearing(widest_band(population.bank))
+        self.ensemble = population.hearers
         self.widths = [population.bank.arrays[n][0:1].shape[1] for n in self.ensemble.labels]
 
     def columns(self) -> list[str]:

@@ -134,3 +134,11 @@ def test_long_columns_of_text(tmp_path, values):
         write(file, "names", column)
         assert read(file["names"]).tolist() == column.tolist() == list(file["names"].asstr()[:])
     assert (tmp_path / "a.h5").stat().st_size < 60 * LONG_COLUMN
+
+
+def test_a_null_in_a_long_column_does_not_shift_the_later_names(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        write(file, "names", text(["Ann"] * LONG_COLUMN))
+        file["names"][0] = b"A\0n"
+        with pytest.raises(SidtoolError, match=r"a\.h5: the archive is damaged"):
+            read(file["names"])
