@@ -58,6 +58,7 @@ results: $(VENV)/.bench ## [EXP=DIR]: measure the manual's figures again, and wr
 	@$(VENV)/bin/python recipes/builtin/model.py \
 	  --halves "$$EXP" $(CORPORA) $(CORPORA)/../sounds "$$EXP/model.npz"
 	@$(VENV)/bin/python recipes/people/run.py $(CORPORA) $(CORPORA)/../sounds "$$EXP"
+	@$(VENV)/bin/python recipes/people/talks.py $(CORPORA) "$$EXP"
 	@$(MAKE) --no-print-directory bench EXP="$$EXP"
 	@$(VENV)/bin/python recipes/people/publish.py "$$EXP/tables"
 

@@ -1,6 +1,6 @@
 """Put measured tables into the manual, and make the README's table and chart: publish.py TABLES.
 
-TABLES holds NAME.md files, as run.py and `python -m benchmarks` write them. Each replaces
+TABLES holds NAME.md files, as run.py, talks.py and `python -m benchmarks` write them. Each replaces
 what stands between `<!-- table NAME -->` and `<!-- /table -->` on any page.
 """
 

@@ -1,11 +1,11 @@
-"""The figures of docs/diarize.md, as JSON: talks.py [--only NAME,...] CORPORA.
+"""The tables of `diarize` and `cluster`, as Markdown: talks.py [--only NAME,...] CORPORA WORK.
 
 CORPORA holds talks, meetings14, chapters48, long50 and wide250, with `sounds` beside it (see
-data/README.md). It needs the speaker network. All of it takes about half an hour of one core.
+data/README.md). WORK keeps the tables, for publish.py. It needs the speaker network, and takes
+about half an hour of one core.
 """
 
 import argparse
-import json
 import logging
 import os
 import subprocess
@@ -28,6 +28,7 @@ from sidtool.corpus.reader import read_corpus
 from sidtool.corpus.turns import Turn
 from sidtool.evaluation.diarization import TurnErrors, turn_errors
 from sidtool.interchange.rttm import read_rttm
+from sidtool.report.markdown import saved, table
 
 Figures = dict[str, Any]
 RATE = conversations.RATE
@@ -218,31 +219,51 @@ def speed(lab: Lab) -> Figures:
     return {"audio_seconds": seconds, "diarize": ours, "plain_pass": peer, "speed": peer / ours}
 
 
-MEASURES: dict[str, Callable[[Lab], Figures]] = {
-    one.__name__: one for one in (accuracy, names, simulated, alone, length, clusters, many, speed)
+MEASURES: dict[str, tuple[Callable[[Lab], Figures], str]] = {
+    "turns": (accuracy, "Who spoke when, % of the speech"),
+    "names": (names, "`talks`, with the known people enrolled"),
+    "simulated": (simulated, "Simulated conversations, % of the speech"),
+    "alone": (alone, "One speaker, or none"),
+    "length": (length, "Six speakers in one long recording, on one core"),
+    "clusters": (clusters, "`cluster`"),
+    "many": (many, "`cluster` on 20,000 files, with no network"),
+    "speed": (speed, "`diarize` on `talks`, in CPU seconds"),
+}
+HEADINGS = {
+    "der": "DER",
+    "ari": "Adjusted Rand index",
+    "cpu_seconds": "CPU seconds",
+    "right_count": "Right number of speakers",
+    "wrong_or_no_name": "% of the speech with a wrong name, or none",
 }
 
 
-def figures(corpora: Path, only: Iterable[str] = MEASURES, jobs: int | None = None) -> Figures:
-    """The figures of each of the `MEASURES`, or of some."""
-    network = networks.for_new_work(None)
-    if network is None:
-        sys.exit(f"these figures need the network; set {networks.VARIABLE} to its file")
-    with tempfile.TemporaryDirectory() as work:
-        lab = Lab(corpora.resolve(), Path(work), network.path, jobs)
-        return {name: MEASURES[name](lab) for name in only}
+def show(title: str, figures: Figures) -> None:
+    """Print one row of figures, or a row for each of several sets."""
+    rows = figures if isinstance(next(iter(figures.values())), dict) else {"sidtool": figures}
+    keys = next(iter(rows.values()))
+    headings = (HEADINGS.get(key, key.replace("_", " ").capitalize()) for key in keys)
+    table(title, ["", *headings], ([name, *own.values()] for name, own in rows.items()))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
+    parser.add_argument("work", type=Path)
     parser.add_argument("--only", default=",".join(MEASURES), help="default: %(default)s")
     parser.add_argument("--jobs", type=int)
     given = parser.parse_args()
     if unknown := set(given.only.split(",")) - MEASURES.keys():
         parser.error(f"no measure {unknown.pop()}")
     logging.disable(logging.WARNING)
-    print(json.dumps(figures(given.corpora, given.only.split(","), given.jobs), indent=1))
+    if (network := networks.for_new_work(None)) is None:
+        parser.error("it needs the speaker network")
+    with tempfile.TemporaryDirectory() as folder:
+        lab = Lab(given.corpora.resolve(), Path(folder), network.path, given.jobs)
+        for name in given.only.split(","):
+            measure, title = MEASURES[name]
+            with saved(given.work / "tables" / f"talks-{name}.md"):
+                show(title, measure(lab))
 
 
 if __name__ == "__main__":
