@@ -263,7 +263,7 @@ def write(group: h5py.Group, name: str, value: Array | Mapping[str, Any]) -> Non
 
 
 def _write_text(group: h5py.Group, name: str, column: Array) -> None:
-    """A long column gets a fixed width, which HDF5 handles ten times as fast, unless a few of its
+    """A long column gets a fixed width, which HDF5 handles faster, unless a few of its
     values are far longer than the rest."""
     width = None
     if len(column) >= LONG_COLUMN:

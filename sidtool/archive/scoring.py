@@ -10,7 +10,7 @@ from sidtool.decision.ranking import Ranking
 from sidtool.parallel import ordered_map
 
 TASK_VECTORS = 4096
-USUAL_COLUMNS = 512  # A vector with more counts as several.
+USUAL_COLUMNS = 1024  # A vector with more counts as several.
 TASK_SCORES = 1 << 20
 
 

@@ -19,6 +19,7 @@ from sidtool.recognition.summaries import Band, Summaries, Voice, count_of, havi
 MOST_SEARCHED = 5000  # In a larger population, only a short list meets the costly members.
 SHORT_LIST = {True: 200, False: 1000}  # With and without a network to make it.
 SCREEN_BLOCK = 16384
+BLOCK_PAIRS = 1 << 16
 
 
 class Population:
@@ -92,8 +93,18 @@ class Population:
         return result
 
     def _ratios(self, trials: Summaries, people: Array, band: Band) -> Array:
-        seconds = self._once("seconds", partial(self.bank.read, "seconds"))
+        """All the trials meet the models at once, since those of very many people are not kept.
+        They are calibrated in blocks, which takes many numbers for each pair."""
         scores, known = self._scores(trials, people, band)
+        for some in blocks(len(trials), max(1, BLOCK_PAIRS // len(people))):
+            own = None if known is None else known[some]
+            scores[some] = self._calibrated(trials[some], people, band, scores[some], own)
+        return scores
+
+    def _calibrated(
+        self, trials: Summaries, people: Array, band: Band, scores: Array, known: Array | None
+    ) -> Array:
+        seconds = self._once("seconds", partial(self.bank.read, "seconds"))
         views = [
             Comparisons(
                 scores,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from sidtool.arrays import Array, Rows, blocks
+from sidtool.arrays import Array, Rows
 from sidtool.features.base import numbered
 from sidtool.features.stack import FRAMES_PER_SECOND, Stack
 from sidtool.models.base import Scorer, Speech
@@ -12,9 +12,7 @@ from sidtool.models.ubm import pieces
 from sidtool.recognition.ensemble import Ensemble, Features, band_of
 from sidtool.recognition.listening import heard, is_enough, speech_in
 from sidtool.recognition.population import Population
-from sidtool.recognition.summaries import Band, Summaries, Voice, count_of, pooled_voice
-
-BLOCK_PAIRS = 1 << 16
+from sidtool.recognition.summaries import Band, Summaries, Voice, pooled_voice
 
 
 def stack_summary(ensemble: Ensemble, cut: Iterable[Array]) -> Summaries:
@@ -32,7 +30,7 @@ def stack_scorer(population: Population, among: Array | None = None) -> Scorer:
         people = speakers if among is None else among if speakers is None else among[speakers]
         rows = Summaries.join([stack_summary(ensemble, pieces(speech)) for speech in trials])
         views = ({Band.NARROW: rows}, dict.fromkeys(Band, rows))
-        best: Array = np.maximum(*(_ratios(population, view, people) for view in views))
+        best: Array = np.maximum(*(population.ratios(view, people) for view in views))
         return best
 
     return score
@@ -69,20 +67,10 @@ class AudioScorer:
         for bands in {tuple(voice) for voice in voices}:
             some = [i for i, voice in enumerate(voices) if tuple(voice) == bands]
             joined = {band: Summaries.join([voices[i][band] for i in some]) for band in bands}
-            ratios[some] = _ratios(self.population, joined, speakers)
+            ratios[some] = self.population.ratios(joined, speakers)
         return ratios
 
     def _voice(self, rows: Array) -> Voice:
         vectors = np.split(rows[:, 2:], np.cumsum(self.widths)[:-1], axis=1)
         every = Summaries(dict(zip(self.ensemble.labels, vectors, strict=True)), rows[:, 1])
         return {Band(int(band)): every[[row]] for row, band in enumerate(rows[:, 0])}
-
-
-def _ratios(population: Population, trials: Voice, people: Array | None) -> Array:
-    """In blocks, since the calibration holds many numbers for each pair."""
-    size = max(1, BLOCK_PAIRS // len(population if people is None else people))
-    parts = (
-        {band: rows[some] for band, rows in trials.items()}
-        for some in blocks(count_of(trials), size)
-    )
-    return np.concatenate([population.ratios(part, people) for part in parts])

@@ -8,6 +8,7 @@ from sidtool.archive.people import PeopleArchive
 from sidtool.corpus.audio import read_audio
 from sidtool.decision.threshold import LOG_HAZARDS, threshold_at
 from sidtool.features.stack import Stack
+from sidtool.recognition import population
 from sidtool.recognition.calibration import CLOSE, SOFTNESS, TERMS, moments
 from sidtool.recognition.model import built_in
 from sidtool.recognition.rivals import Rivals
@@ -96,3 +97,17 @@ def test_one_curve_gives_the_rate_at_any_population(percent, enrolled):
     curve = -np.log(-np.expm1(-np.exp(LOG_HAZARDS)))  # Of exponentially distributed scores.
     threshold = threshold_at(curve, false_accept=percent, enrolled=enrolled)
     assert 100 * (1 - (1 - np.exp(-threshold)) ** enrolled) == pytest.approx(percent, rel=0.01)
+
+
+def test_scoring_very_many_people_does_not_remake_their_models_for_each_block(people, monkeypatch):
+    known = sidtool.Recognizer(people).population
+    trials = {Band.NARROW: known.model.ensemble.rows(known.bank, np.arange(12), Band.NARROW)}
+    expected, made = known.ratios(trials), []
+    make = population.models_of
+    monkeypatch.setattr(population, "MOST_SEARCHED", 0)
+    monkeypatch.setattr(population, "BLOCK_PAIRS", 24)
+    monkeypatch.setattr(population, "models_of", lambda *given: made.append(1) or make(*given))
+    assert known.ratios(trials) == pytest.approx(expected, abs=1e-3)
+    made.clear()  # The rivals' models are kept from now on.
+    known.ratios(trials)
+    assert len(made) == 1
