@@ -107,5 +107,5 @@ def _growing(
 
 
 def _settled(ratios: Array, threshold: float) -> bool:
-    second, best = np.partition(np.append(ratios, -np.inf), -2)[-2:]
+    second, best = np.partition(np.append(ratios, [-np.inf]), -2)[-2:]
     return bool(best <= threshold - MARGIN or best >= max(threshold, second) + MARGIN)
